@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Each target is one script. Variables reach it through the environment, so a
+# value may hold spaces, quotes and dollar signs.
+
+# path VARIABLE: its value as a quoted shell word, with a leading ~ expanded.
+path = "$${$(1)/\#\~/$$HOME}"
+SHELL := /bin/bash
+override CMD := $(value CMD)
+export CMD
+
+.SILENT:
+.NOTPARALLEL:
+.PHONY: demo help test test-all run apply mbox tree export status rebase dist \
+	selftests convert cross bench fuzz clean
+
+demo: ## (the default) Build the patched kernel and perf, boot them, show a profile
+	scripts/demo.sh
+help: ## List the targets
+	sed -n 's/^\([a-z-]*\): ## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
+	echo; echo 'TARBALL=file supplies the base, JOBS=n limits builds. See docs/workflow.md.'
+test: ## Lint, export check, script tests, KUnit and selftests
+	scripts/test.sh tests/*.sh
+test-all: ## Also the slow checks: each patch alone, other architectures, sanitizers
+	scripts/test.sh tests/*.sh tests/slow/*.sh
+run: ## CMD='...' [FLAVOUR=test] [SIDE=series] [ADD=path]: run a command in the guest
+	scripts/run.sh
+apply: ## KERNEL=dir [PART=fixes]: commit the series onto your git tree
+	scripts/apply.sh $(call path,KERNEL) "$$PART"
+mbox: ## Write build/mbox/all.mbx and one mailbox per part
+	scripts/mbox.sh
+tree: ## [TREE=build/linux]: make a git tree in which to edit the series
+	TREE=$${TREE:-build/linux}; scripts/tree.sh $(call path,TREE)
+export: ## [TREE=build/linux]: write patches/, series and the plain copies from it
+	TREE=$${TREE:-build/linux}; scripts/export.sh $(call path,TREE)
+status: ## KERNEL=dir: say of each patch whether it applies, is there, or conflicts
+	scripts/status.sh $(call path,KERNEL)
+rebase: ## KERNEL=dir: move the series onto that tree; run it again to resume
+	scripts/rebase.sh $(call path,KERNEL)
+dist: ## Write a release archive to build/
+	scripts/dist.sh
+selftests: ## Build a static bundle of the selftests to copy to any machine
+	scripts/selftests.sh
+convert: ## DIR=path [APPLY=1]: convert a driver to the perf_sample_save_*() helpers
+	scripts/convert.sh $(call path,DIR)
+cross: ## Compile every touched driver, for each architecture, with W=1 and sparse
+	scripts/cross.sh
+bench: ## Measure the cost of a sample on the base and on the series
+	scripts/bench.sh
+fuzz: ## Fuzz the perf tool's sample parser
+	scripts/fuzz.sh
+clean: ## Remove logs, mailboxes and archives; keep the editing tree and the cache
+	rm -rf build/logs build/mbox build/*.tar.gz

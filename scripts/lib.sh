@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034
+# What every script starts with: paths, messages, logged steps and locks.
+
+set -euo pipefail
+shopt -s inherit_errexit
+export LC_ALL=C
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=$TOP/build
+CACHE=$(realpath -m "${PERF_SERIES_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-sample-series}")
+JOBS=${JOBS:-$(nproc)}
+
+# Our own make's variables must not reach kbuild, nor a caller's repository git.
+unset MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
+
+say() { printf '%s\n' "$*" >&2; }
+
+# die MESSAGE [ADVICE...]
+die() {
+	printf 'error: %s\n' "$1" >&2
+	[ $# -eq 1 ] || printf '  %s\n' "${@:2}" >&2
+	exit 1
+}
+
+# digest: a short hash of standard input, for cache keys.
+digest() { sha256sum | cut -c1-16; }
+
+# step LABEL COMMAND...: one progress line; the output goes to a log, whose end
+# is shown if COMMAND fails. COMMAND runs in a subshell.
+step() {
+	local label=$1 log status
+	shift
+	mkdir -p "$BUILD/logs"
+	log=$BUILD/logs/$(printf %s "${label,,}" | tr -cs 'a-z0-9_.' -).log
+	say "==> $label"
+	set +e
+	(set -e; "$@") >"$log" 2>&1 </dev/null
+	status=$?
+	set -e
+	[ "$status" -ne 0 ] || return 0
+	tail -n 30 "$log" >&2
+	die "$label failed" "the whole log is $log"
+}
+
+# lock NAME: hold the cache's lock NAME until this shell or subshell exits.
+lock() {
+	local fd
+	mkdir -p "$CACHE/locks"
+	exec {fd}>"$CACHE/locks/${1//\//-}"
+	flock -n "$fd" && return
+	say "==> Waiting for another run to finish with $1"
+	flock "$fd"
+}
+
+# cached NAME KEY COMMAND...: print the directory that holds the result for KEY.
+# If there is none yet, `COMMAND... DIR` fills it, under the lock NAME.
+cached() (
+	name=$1 dir=$CACHE/results/${1//\//-}-$2
+	shift 2
+	[ -d "$dir" ] || lock "$name"
+	if [ ! -d "$dir" ]; then
+		rm -rf "$dir.new"
+		mkdir -p "$dir.new"
+		"$@" "$dir.new" >&2
+		mv "$dir.new" "$dir"
+		touch "$dir"
+		find "$CACHE/results" -mindepth 1 -maxdepth 1 -mtime +30 -exec rm -rf {} +
+	fi
+	touch "$dir"
+	printf '%s\n' "$dir"
+)
+
+# SCRATCH is a directory that lasts as long as the script.
+SCRATCH=$(mktemp -d)
+trap 'rm -rf "$SCRATCH"' EXIT
+
+# shellcheck source=../configs/base.conf
+. <(tr -d '\r' <"$TOP/configs/base.conf")
+# shellcheck source=lib/debian.sh
+. "$TOP/scripts/lib/debian.sh"
+# shellcheck source=lib/series.sh
+. "$TOP/scripts/lib/series.sh"
+# shellcheck source=lib/source.sh
+. "$TOP/scripts/lib/source.sh"
+# shellcheck source=lib/kbuild.sh
+. "$TOP/scripts/lib/kbuild.sh"

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Packages and sources from the Debian archive.
+
+# need_packages PURPOSE...: install what configs/packages lists for each purpose.
+need_packages() {
+	local purpose list wanted=() missing sudo=()
+	for purpose; do
+		read -ra list < <(awk -v p="$purpose" '$1 == p { $1 = ""; print }' "$TOP/configs/packages") ||
+			die "configs/packages has no line for '$purpose'"
+		wanted+=("${list[@]}")
+	done
+	[ -z "${SKIP_PACKAGES:-}" ] || return 0
+	grep -qsx 'ID=debian' "${OS_RELEASE:-/etc/os-release}" ||
+		die "this is not Debian, so packages cannot be installed for you" \
+			"install the equivalents of: $(awk '!/^#/ { for (i = 2; i <= NF; i++) if (!seen[$i]++) printf "%s ", $i }' "$TOP/configs/packages")" \
+			"(this step needs only: ${wanted[*]})" \
+			"then run again with SKIP_PACKAGES=1 TARBALL=/path/to/linux_$BASE_VERSION.orig.tar.xz"
+	mapfile -t missing < <(comm -23 <(printf '%s\n' "${wanted[@]}" | sort -u) \
+		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
+	[ ${#missing[@]} -gt 0 ] || return 0
+	say "Missing packages: ${missing[*]}"
+	[ "$(id -u)" -eq 0 ] || sudo=(sudo)
+	(
+		lock apt
+		step "Updating package lists" "${sudo[@]}" apt-get update
+		step "Installing packages" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+			apt-get -o DPkg::Lock::Timeout=600 install -y --no-install-recommends "${missing[@]}"
+	)
+}
+
+# private_apt deb|deb-src SUITE ARCH DIR ARGUMENT...: apt-get in DIR, from the
+# system's Debian mirror but with lists of its own, so the system's stay as they are.
+private_apt() {
+	local type=$1 suite=$2 arch=$3 dir=$4 state mirror options
+	shift 4
+	# shellcheck disable=SC2016 # apt expands it
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+	[ -n "$mirror" ] || die "apt knows no Debian mirror" "run 'apt-get update' as root and try again"
+	state=$(mktemp -d -p "$SCRATCH")
+	mkdir -p "$state"/{parts,lists/partial,cache}
+	touch "$state/status"
+	echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$state/sources.list"
+	options=(-o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/parts"
+		-o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state/cache"
+		-o "APT::Architecture=$arch" -o "APT::Architectures=$arch" -o Acquire::Languages=none
+		-o "APT::Sandbox::User=$(id -un)")
+	apt-get "${options[@]}" update
+	(cd "$dir" && apt-get "${options[@]}" "$@")
+}
+
+# debian_source SUITE PACKAGE=VERSION: print a directory with that source package's files.
+debian_source() { cached "source-${2%%=*}" "$(digest <<<"$2")" download_source "$@"; }
+download_source() {
+	need_packages debian
+	step "Downloading the source of $2" private_apt deb-src "$1" amd64 "$3" source --download-only "$2"
+}
+
+# debian_binary SUITE ARCH PACKAGE: print a directory with that package unpacked.
+debian_binary() { cached "$3-$2" "$1" download_binary "$@"; }
+download_binary() {
+	need_packages debian
+	step "Downloading $3 for $2" private_apt deb "$1" "$2" "$4" download "$3"
+	dpkg-deb -x "$4"/*.deb "$4"
+}

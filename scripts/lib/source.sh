@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The cache's git repository of the base, and source trees checked out from it.
+#
+# A SIDE is "base", "series", the name of a part (that part alone on the base),
+# or the path of a git tree (its tracked files as they stand).
+
+SOURCES=$CACHE/linux-$BASE_VERSION-${BASE_SHA256:0:12}
+
+# cache_git ARGUMENT...: git in that repository, free of the user's settings.
+cache_git() {
+	GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 git --git-dir="$SOURCES/git" \
+		-c user.name=nobody -c user.email=nobody@invalid -c gc.auto=0 \
+		-c core.checkStat=minimal -c core.trustCtime=false "$@"
+}
+
+verify_tarball() {
+	local sum
+	[ -f "$1" ] || die "the tarball '$1' does not exist"
+	sum=$(sha256sum <"$1" | cut -d' ' -f1)
+	[ "$sum" = "$BASE_SHA256" ] ||
+		die "'$1' is not the base, Debian's linux_$BASE_VERSION.orig.tar.xz" \
+			"its sha256 is $sum" "the base's is $BASE_SHA256" \
+			"for any other kernel tree, use 'make apply KERNEL=dir'"
+}
+
+import_base() {
+	rm -rf "$SOURCES"
+	mkdir -p "$SOURCES/base/linux"
+	cd "$SOURCES/base/linux" || return
+	tar -xf "$1" --strip-components=1 --no-same-owner
+	cache_git init -q --bare --initial-branch=base
+	# Hunk headers then come out as they do in a checkout.
+	mkdir -p "$SOURCES/git/info"
+	cp .gitattributes "$SOURCES/git/info/attributes"
+	export GIT_INDEX_FILE=$SOURCES/base/index
+	# The threshold streams every file into one pack, which is much faster.
+	cache_git --work-tree=. -c core.bigFileThreshold=1 -c pack.compression=1 add -Af
+	cache_git --work-tree=. commit -qm "Linux $BASE_VERSION"
+	cache_git tag "v$BASE_VERSION"
+	touch "$SOURCES/ready"
+}
+
+# need_base: get, verify and import the base, unless the cache has it.
+need_base() (
+	need_packages source
+	if [ -n "${TARBALL:-}" ]; then
+		verify_tarball "$TARBALL"
+	fi
+	[ -e "$SOURCES/ready" ] || lock base
+	[ ! -e "$SOURCES/ready" ] || exit 0
+	if [ -z "${TARBALL:-}" ]; then
+		TARBALL=$(debian_source "$BASE_DEBIAN_SUITE" "linux=$BASE_DEBIAN_VERSION")/linux_$BASE_VERSION.orig.tar.xz
+		verify_tarball "$TARBALL"
+	fi
+	step "Unpacking Linux $BASE_VERSION" import_base "$(realpath "$TARBALL")"
+)
+
+# side_commit SIDE: print SIDE's commit in the cache's repository. For the
+# series or a part, it is the tip of an editing branch.
+side_commit() {
+	local key ref commit
+	need_base
+	case $1 in
+	base)
+		cache_git rev-parse "v$BASE_VERSION"
+		return
+		;;
+	*/* | . | ..)
+		snapshot_tree "$1"
+		return
+		;;
+	esac
+	key=$({
+		series_patches
+		cat "$TOP/scripts/lib/series.sh"
+		cd "$TOP/patches" && find . -type f -print0 | sort -z | xargs -0 sha256sum
+	} | digest)
+	ref=refs/sides/$(digest <<<"$1")-$key
+	cache_git rev-parse -q --verify "$ref" && return
+	say "==> Applying the patches ($1)"
+	commit=$(commit_series cache_git "v$BASE_VERSION" covers "${1#series}")
+	cache_git update-ref "$ref" "$commit"
+	printf '%s\n' "$commit"
+}
+
+snapshot_tree() (
+	use_tree "$1"
+	base=$(branch_base tree_git HEAD)
+	tree_git diff-index -p --binary "${base:-v$BASE_VERSION}" >"$SCRATCH/snapshot.diff"
+	export GIT_INDEX_FILE=$SCRATCH/snapshot.index
+	cache_git read-tree "v$BASE_VERSION"
+	cache_git apply --cached --allow-empty --whitespace=nowarn "$SCRATCH/snapshot.diff" ||
+		die "'$1' is not based on Linux $BASE_VERSION"
+	cache_git commit-tree -p "v$BASE_VERSION" -m "$1" "$(cache_git write-tree)"
+)
+
+# use_source SIDE: set SRC to SIDE's source tree, SRC_ID to its git tree id, and
+# OUT to the directory for its build directories. Treat SRC as read-only.
+#
+# A side always lives at the same path and only files that differ are rewritten,
+# so builds are incremental. A shared lock keeps the tree as it is until the
+# script exits; the scripts that it starts inherit its choice of SRC_ID, as they
+# could never get the lock for another.
+use_source() {
+	local name=$1 pin
+	case $1 in */* | . | ..) name=tree-$(realpath -m "$1" | digest) ;; esac
+	pin=PERF_SERIES_PIN_$(digest <<<"$SOURCES/$name")
+	if [ -z "${!pin:-}" ]; then
+		SRC_ID=$(side_commit "$1")
+		SRC_ID=$(cache_git rev-parse "$SRC_ID^{tree}")
+		export "$pin=$SRC_ID"
+	fi
+	checkout_source "$name" "${!pin}"
+}
+
+# checkout_source NAME TREE: as use_source, for any tree of the cache's repository.
+checkout_source() {
+	local dir=$SOURCES/$1 fd
+	[[ $CACHE != *[[:space:]:]* ]] ||
+		die "kbuild cannot work in '$CACHE', which has a space or a colon" "set PERF_SERIES_CACHE to another directory"
+	# shellcheck disable=SC2034
+	SRC=$dir/linux OUT=$dir/out SRC_ID=$2
+	mkdir -p "$dir"
+	exec {fd}>"$dir/lock"
+	while flock -s "$fd" && ! grep -qsx "$2" "$dir/id"; do
+		flock -u "$fd"
+		if flock -w 5 "$fd"; then
+			grep -qsx "$2" "$dir/id" || update_source "$dir" "$2"
+		elif [ -z "${SOURCE_WAITED:-}" ]; then
+			say "==> Waiting for another run to finish with the source of '$1'"
+			SOURCE_WAITED=1
+		fi
+	done
+}
+
+update_source() {
+	rm -f "$1/id" "$1/index.lock"
+	if [ ! -e "$1/index" ]; then
+		# Hard links are safe: git replaces a file, it never writes into one.
+		rm -rf "$1/linux"
+		cp -al "$SOURCES/base/linux" "$1/linux"
+		cp -p "$SOURCES/base/index" "$1/index"
+	fi
+	GIT_INDEX_FILE=$1/index cache_git --work-tree="$1/linux" read-tree --reset -u "$2"
+	echo "$2" >"$1/id"
+}

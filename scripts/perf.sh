@@ -1,0 +1,31 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# usage: perf.sh [SIDE]
+#
+# Build a static perf, with libelf and libtraceevent only, and print its path.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+side=${1:-series}
+need_packages perf
+use_source "$side"
+
+options=(LDFLAGS=-static NO_JEVENTS=1 NO_LIBPYTHON=1 NO_LIBPERL=1 NO_SLANG=1 NO_LIBDW=1
+	NO_LIBUNWIND=1 NO_LIBBPF=1 BUILD_BPF_SKEL=0 NO_LIBLLVM=1 NO_CAPSTONE=1 NO_LIBNUMA=1
+	NO_LIBPFM4=1 NO_LIBBABELTRACE=1 NO_LIBDEBUGINFOD=1 NO_DEMANGLE=1 NO_JVMTI=1 NO_SDT=1
+	NO_LZMA=1 NO_RUST=1 NO_SHELLCHECK=1)
+
+build() {
+	mkdir -p "$OUT/perf"
+	make -C "$SRC/tools/perf" -f Makefile.perf O="$OUT/perf" -j"$JOBS" CC="ccache gcc" "${options[@]}" "$OUT/perf/perf"
+	strip --strip-debug -o "$1/perf" "$OUT/perf/perf"
+}
+
+key=$({
+	cache_git ls-tree "$SRC_ID" tools/{arch,build,include,lib,perf,scripts}
+	echo "$BASE_SHA256"
+	gcc --version
+	cat "$0"
+} | digest)
+dir=$(cached "perf-$(basename "${SRC%/linux}")" "$key" step "Building perf ($side)" build)
+echo "$dir/perf"

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# What every test file starts with: scripts/lib.sh and TAP output.
+# shellcheck source=../../scripts/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib.sh"
+
+TAP_COUNT=0 TAP_FAILED=0
+
+# check NAME COMMAND...: one test. COMMAND runs in a subshell under `set -e`,
+# and its output is shown only if it fails.
+check() {
+	local name=$1 log=$SCRATCH/check.$((++TAP_COUNT)) status
+	shift
+	set +e
+	(set -e; "$@") >"$log" 2>&1 </dev/null
+	status=$?
+	set -e
+	if [ "$status" -eq 0 ]; then
+		echo "ok $TAP_COUNT - $name"
+	else
+		TAP_FAILED=$((TAP_FAILED + 1))
+		echo "not ok $TAP_COUNT - $name"
+		tail -n 60 "$log" | sed 's/^/# /'
+	fi
+}
+
+# skip NAME REASON
+skip() { echo "ok $((++TAP_COUNT)) - $1 # SKIP $2"; }
+
+# fails_with PATTERN COMMAND...: COMMAND fails, and its output matches the regex.
+fails_with() {
+	local pattern=$1 output
+	shift
+	if output=$("$@" 2>&1); then
+		die "expected a failure of: $*" "$output"
+	fi
+	[[ $output =~ $pattern ]] || die "expected '$pattern' in:" "$output"
+}
+
+# same EXPECTED ACTUAL
+same() { [ "$1" = "$2" ] || die "expected: $1" "   but got: $2"; }
+
+# finish: print the plan and exit; a file that never gets here fails.
+finish() {
+	echo "1..$TAP_COUNT"
+	exit $((TAP_FAILED > 0))
+}
