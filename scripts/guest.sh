@@ -75,7 +75,7 @@ printf '%s\n' "$2" >"$root/command"
 # when a static key flips. The console stays quiet, so that the kernel's messages
 # do not tear the command's lines; a panic raises its level.
 status=0
-timeout --foreground "$timeout" "${qemu[@]}" -accel tcg,thread=single -smp "$smp" -m "$memory" \
+timeout --foreground "$timeout" "${qemu[@]}" -accel tcg,thread=single -smp "$smp,sockets=$smp" -m "$memory" \
 	-nodefaults -display none -serial stdio -no-reboot "${qemu_args[@]}" \
 	-kernel "$image" -initrd "$SCRATCH/initrd" \
 	-append "console=$tty loglevel=1 log_buf_len=4M panic=-1 oops=panic kunit.enable=0$append" </dev/null |

@@ -44,18 +44,24 @@ use_flavour() {
 kbuild() { make -C "$SRC" O="$1" -j"$JOBS" "${KBUILD_ARGS[@]}" "${@:2}"; }
 
 # configure DIR: tinyconfig plus FRAGMENTS, of which every option must take.
+# Kconfig probes the compiler for many seconds, so it runs only if an input changed.
 configure() {
-	local fragment option
+	local key option
+	key=$({
+		cat "${FRAGMENTS[@]}"
+		"$COMPILER" --version
+		cache_git ls-tree -r "$SRC_ID" | grep -e Kconfig -e 'tiny.*config$'
+	} | digest)
+	! grep -qsx "$key" "$1/configured" || return 0
 	mkdir -p "$1"
+	rm -f "$1/configured"
 	cat "${FRAGMENTS[@]}" >"$1/fragments"
 	kbuild "$1" tinyconfig
 	(cd "$1" && "$SRC/scripts/kconfig/merge_config.sh" -m .config fragments)
 	kbuild "$1" olddefconfig
-	for fragment in "${FRAGMENTS[@]}"; do
-		[[ $fragment != */series.config ]] || continue
-		while read -r option; do
-			grep -qxF -e "$option" "$1/.config" || grep -qxF "# ${option%%=*} is not set" "$1/fragments" ||
-				die "$option of ${fragment##*/} did not take: a dependency is missing"
-		done < <(grep '^CONFIG_' "$fragment")
-	done
+	while read -r option; do
+		grep -qxF "$option" "$1/.config" || grep -qxF "# ${option%%=*} is not set" "$1/fragments" ||
+			die "$option did not take: a dependency is missing"
+	done < <(grep ^CONFIG_ "$1/fragments" | grep -vxFf "$TOP/configs/series.config")
+	echo "$key" >"$1/configured"
 }
