@@ -24,7 +24,7 @@ test-all: ## Also the slow checks: each patch alone, other architectures, saniti
 	scripts/test.sh tests/*.sh tests/slow/*.sh
 run: ## CMD='...' [FLAVOUR=test] [SIDE=series] [ADD=path]: run a command in the guest
 	scripts/run.sh
-apply: ## KERNEL=dir [PART=fixes]: commit the series onto your git tree
+apply: ## KERNEL=dir [PART=fixes]: put the series onto your tree
 	scripts/apply.sh $(call path,KERNEL) "$$PART"
 mbox: ## Write build/mbox/all.mbx and one mailbox per part
 	scripts/mbox.sh
@@ -34,8 +34,8 @@ export: ## [TREE=build/linux]: write patches/, series and the plain copies from 
 	TREE=$${TREE:-build/linux}; scripts/export.sh $(call path,TREE)
 status: ## KERNEL=dir: say of each patch whether it applies, is there, or conflicts
 	scripts/status.sh $(call path,KERNEL)
-rebase: ## KERNEL=dir: move the series onto that tree; run it again to resume
-	scripts/rebase.sh $(call path,KERNEL)
+rebase: ## KERNEL=dir [TREE=build/rebase]: move the series onto it; run again to resume
+	TREE=$${TREE:-build/rebase}; scripts/rebase.sh $(call path,KERNEL) $(call path,TREE)
 dist: ## Write a release archive to build/
 	scripts/dist.sh
 selftests: ## Build a static bundle of the selftests to copy to any machine

@@ -71,6 +71,12 @@ cached() (
 	printf '%s\n' "$dir"
 )
 
+# plain_git ARGUMENT...: git, free of the user's settings.
+plain_git() {
+	GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 \
+		git -c user.name=nobody -c user.email=nobody@invalid -c gc.auto=0 "$@"
+}
+
 # SCRATCH is a directory that lasts as long as the script.
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
@@ -81,6 +87,8 @@ trap 'rm -rf "$SCRATCH"' EXIT
 . "$TOP/scripts/lib/debian.sh"
 # shellcheck source=lib/series.sh
 . "$TOP/scripts/lib/series.sh"
+# shellcheck source=lib/tree.sh
+. "$TOP/scripts/lib/tree.sh"
 # shellcheck source=lib/source.sh
 . "$TOP/scripts/lib/source.sh"
 # shellcheck source=lib/kbuild.sh

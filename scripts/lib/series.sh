@@ -20,6 +20,15 @@ series_patches() {
 
 series_parts() { series_patches | cut -d/ -f1 | uniq; }
 
+# series_key: a hash of everything that decides the series' commits.
+series_key() {
+	{
+		series_patches
+		cat "$TOP/scripts/lib/series.sh"
+		cd "$TOP/patches" && find . -type f -print0 | sort -z | xargs -0 sha256sum
+	} | digest
+}
+
 # patch_text NAME: a file under patches/, with CRLF line ends undone if it was saved so.
 patch_text() {
 	if [[ $(head -n 1 "$TOP/patches/$1") == *$'\r' ]]; then
@@ -33,14 +42,14 @@ patch_text() {
 series_files() {
 	local patch
 	series_patches "$@" | while read -r patch; do
-		patch_text "$patch" | sed -n 's|^diff --git a/.* b/||p'
+		patch_text "$patch" | sed -n 's|^diff --git a/.* b/||p; s/^rename from //p'
 	done | sort -u
 }
 
-# commit_series GIT PARENT covers|plain [PART]: commit the patches on PARENT and
+# commit_series GIT PARENT plain|notes|covers [PART]: commit the patches on PARENT and
 # print the last commit. GIT is the command that runs git in the repository;
-# no branch, index or file of it changes. With "covers" the result is an editing
-# branch: each part starts with its cover letter and notes stay in the messages.
+# no branch, index or file of it changes. With "notes", what stands below a patch's
+# "---" stays in its message. "covers" adds the cover commits of an editing branch.
 commit_series() (
 	git=$1 head=$2 style=$3 part=
 	patches=$(series_patches "${4:-}")
@@ -71,44 +80,10 @@ commit_series() (
 			printf '%s\n\n' "$subject"
 			cat "$tmp/body"
 			# Notes stand between the first and the last "---" above the diff.
-			[ "$style" != covers ] ||
+			[ "$style" = plain ] ||
 				awk '/^diff --git / { exit } $0 == "---" { printf "%s", held; held = "" }
 					{ held = held $0 "\n" }' "$tmp/diff"
 		} | $git stripspace | $git commit-tree -p "$head" "$($git write-tree)")
 	done <<<"$patches"
 	printf '%s\n' "$head"
 )
-
-# use_tree DIR: check that DIR is the top of a git tree, and point tree_git at it.
-use_tree() {
-	[ -d "$1" ] || die "'$1' is not a directory"
-	USER_TREE=$(realpath "$1")
-	[ "$(tree_git rev-parse --show-toplevel 2>/dev/null)" = "$USER_TREE" ] ||
-		die "'$1' is not the top of a git tree"
-	tree_git rev-parse -q --verify HEAD >/dev/null || die "'$1' has no commit yet"
-}
-
-tree_git() { git -C "$USER_TREE" "$@"; }
-
-# tree_is_idle: no am, rebase, merge or cherry-pick is under way.
-tree_is_idle() {
-	local state
-	for state in rebase-merge rebase-apply MERGE_HEAD CHERRY_PICK_HEAD; do
-		[ ! -e "$(tree_git rev-parse --absolute-git-dir)/$state" ] || return 1
-	done
-}
-
-require_clean_tree() {
-	local changes
-	tree_is_idle || die "'$USER_TREE' is in the middle of a rebase, am or merge" "finish or abort it first"
-	mapfile -t changes < <(tree_git --no-optional-locks status --short --untracked-files=no)
-	[ ${#changes[@]} -eq 0 ] ||
-		die "'$USER_TREE' has uncommitted changes; commit or stash them first" "${changes[@]:0:10}"
-}
-
-# branch_base GIT REV: print the parent of the first cover commit below REV, or
-# nothing. The search ends after 1000 commits, since a kernel has a million.
-branch_base() {
-	$1 log --first-parent --max-count=1000 --format='%P %s' "$2" |
-		awk '$2 ~ /^cover\/.*:$/ { base = $1 } END { if (base) print base }'
-}

@@ -3,16 +3,12 @@
 # The cache's git repository of the base, and source trees checked out from it.
 #
 # A SIDE is "base", "series", the name of a part (that part alone on the base),
-# or the path of a git tree (its tracked files as they stand).
+# the path of a git tree (its tracked files as they stand), or "commit:HASH" for
+# a commit of the cache's repository.
 
 SOURCES=$CACHE/linux-$BASE_VERSION-${BASE_SHA256:0:12}
 
-# cache_git ARGUMENT...: git in that repository, free of the user's settings.
-cache_git() {
-	GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 git --git-dir="$SOURCES/git" \
-		-c user.name=nobody -c user.email=nobody@invalid -c gc.auto=0 \
-		-c core.checkStat=minimal -c core.trustCtime=false "$@"
-}
+cache_git() { plain_git --git-dir="$SOURCES/git" -c core.checkStat=minimal -c core.trustCtime=false "$@"; }
 
 verify_tarball() {
 	local sum
@@ -66,16 +62,16 @@ side_commit() {
 		cache_git rev-parse "v$BASE_VERSION"
 		return
 		;;
+	commit:*)
+		cache_git rev-parse --verify "${1#commit:}"
+		return
+		;;
 	*/* | . | ..)
 		snapshot_tree "$1"
 		return
 		;;
 	esac
-	key=$({
-		series_patches
-		cat "$TOP/scripts/lib/series.sh"
-		cd "$TOP/patches" && find . -type f -print0 | sort -z | xargs -0 sha256sum
-	} | digest)
+	key=$(series_key)
 	ref=refs/sides/$(digest <<<"$1")-$key
 	cache_git rev-parse -q --verify "$ref" && return
 	say "==> Applying the patches ($1)"
@@ -103,7 +99,7 @@ snapshot_tree() (
 # script exits; the scripts that it starts inherit its choice of SRC_ID, as they
 # could never get the lock for another.
 use_source() {
-	local name=$1 pin
+	local name=${1%%:*} pin
 	case $1 in */* | . | ..) name=tree-$(realpath -m "$1" | digest) ;; esac
 	pin=PERF_SERIES_PIN_$(digest <<<"$SOURCES/$name")
 	if [ -z "${!pin:-}" ]; then

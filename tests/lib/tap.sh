@@ -24,6 +24,26 @@ check() {
 	fi
 }
 
+# check_tap PREFIX FILE [INDENT]: one test for each result that the (K)TAP log FILE
+# has after INDENT. A log with no result that was not skipped fails.
+check_tap() {
+	local line ran=0 context=() result="^${3:-}(ok|not ok) [0-9]+ (- )?(.*)"
+	while IFS= read -r line; do
+		if [[ ! $line =~ $result ]]; then
+			context+=("$line")
+			continue
+		fi
+		echo "${BASH_REMATCH[1]} $((++TAP_COUNT)) - $1: ${BASH_REMATCH[3]}"
+		if [ "${BASH_REMATCH[1]}" != ok ]; then
+			TAP_FAILED=$((TAP_FAILED + 1))
+			printf '%s\n' "${context[@]}" | grep -vE '^[ #]*ok [0-9]' | tail -n 30 | sed 's/^/# /' || :
+		fi
+		[[ $line == *'# SKIP'* ]] || ran=1
+		context=()
+	done < <(tr -d '\r' <"$2")
+	[ "$ran" = 1 ] || check "$1: a test ran" die "no test ran" "$(tail -n 20 "$2")"
+}
+
 # skip NAME REASON
 skip() { echo "ok $((++TAP_COUNT)) - $1 # SKIP $2"; }
 

@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# usage: checkpatch.sh PATCH...
+#
+# Print what checkpatch.pl --strict finds in these files under patches/, beyond
+# configs/checkpatch-exceptions, and fail if there is anything.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+[ $# -gt 0 ] || die "usage: checkpatch.sh PATCH..."
+need_packages lint
+need_base
+
+# Outside a git tree checkpatch skips its SPDX check without a word, so it runs in
+# one made of links. That check needs modules of the system's Python.
+run_checkpatch() {
+	local dir=${*: -1} root=$SCRATCH/linux
+	plain_git clone -q --shared --no-checkout "$SOURCES/git" "$root"
+	cp "$SOURCES/base/index" "$root/.git"
+	ln -s "$SOURCES/base/linux"/* "$TOP/patches" "$root"
+	cd "$root"
+	PATH=/usr/bin:$PATH perl scripts/checkpatch.pl --root=. --strict --terse --show-types --summary-file \
+		"${@:1:$#-1}" >"$dir/findings" || [ $? -eq 1 ]
+}
+
+excepted() {
+	local type glob
+	while read -r type glob; do
+		# shellcheck disable=SC2053 # it is a glob
+		[[ $type != "$2" || $1 != $glob ]] || return 0
+	done <"$TOP/configs/checkpatch-exceptions"
+	return 1
+}
+
+key=$(cd "$TOP/patches" && sha256sum -- "$@" "$TOP/scripts/checkpatch.sh" | sed "s|  /.*|$BASE_SHA256|" | digest)
+dir=$(cached checkpatch "$key" step "Running checkpatch" run_checkpatch "${@/#/patches/}")
+[ "$(grep -c ' lines checked$' "$dir/findings")" -eq $# ] || die "checkpatch did not check every patch" "$(<"$dir/findings")"
+
+status=0
+while IFS= read -r line; do
+	[[ $line =~ ^patches/([^:]+):[0-9]*:\ (ERROR|WARNING|CHECK):([A-Z0-9_]+): ]] || continue
+	excepted "${BASH_REMATCH[1]}" "${BASH_REMATCH[3]}" || { echo "$line" && status=1; }
+done <"$dir/findings"
+exit "$status"

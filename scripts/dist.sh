@@ -1,0 +1,22 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# usage: dist.sh
+#
+# Write a release archive and print its path: the repository's files, the
+# mailboxes in mbox/, and the whole series as one diff in combined.patch.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+name=perf-sample-series-$BASE_VERSION
+stage=$SCRATCH/$name
+"$TOP/scripts/export.sh" --check
+
+mkdir -p "$stage" "$BUILD"
+tar -C "$TOP" -c --exclude=__pycache__ --exclude='*~' .ci .gitignore .shellcheckrc COPYING MAINTAINERS-snippet \
+	Makefile README.md configs docs kunit patches scripts selftests series tests | tar -C "$stage" -x
+"$TOP/scripts/mbox.sh" "$stage/mbox"
+tip=$(side_commit series)
+cache_git diff-tree -p --binary "v$BASE_VERSION" "$tip" >"$stage/combined.patch"
+
+tar -C "$SCRATCH" --sort=name --owner=0 --group=0 --numeric-owner -czf "$BUILD/$name.tar.gz" "$name"
+echo "$BUILD/$name.tar.gz"

@@ -1,0 +1,108 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# usage: rebase.sh KERNEL DIR
+#
+# Move the series onto KERNEL, a git tree or an unpacked tarball that is only read.
+# The result is a new editing tree, DIR. Run it again to resume after a conflict.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+[ $# -eq 2 ] || die "usage: rebase.sh KERNEL DIR"
+use_kernel "$1"
+kernel=$USER_TREE dir=$2
+if [ -e "$kernel/.git" ]; then
+	require_clean_tree
+	job="$kernel $(tree_git rev-parse HEAD) $(series_key)"
+else
+	job="$kernel $(series_key)"
+fi
+
+copy_kernel() {
+	if [ -e "$kernel/.git" ]; then
+		git clone -q --no-checkout "$kernel" "$1"
+		git -C "$1" tag -f new-base "$(git -C "$kernel" rev-parse HEAD)"
+	else
+		plain_git init -q --initial-branch=base "$1"
+		plain_git -C "$kernel" --git-dir="$1/.git" --work-tree=. \
+			-c core.bigFileThreshold=1 -c pack.compression=1 add -Af
+		plain_git -C "$1" commit -qm "Copy of $kernel"
+		plain_git -C "$1" tag new-base
+	fi
+	git -C "$1" checkout -qf --detach new-base
+}
+
+# write_todo PRESENT: pick the other commits, and the covers of the parts with any.
+write_todo() {
+	local commit subject cover=
+	echo noop
+	slim_git log --reverse --format='%H %s' old-base..old-series | while read -r commit subject; do
+		if [[ $subject == cover/* ]]; then
+			cover="pick $commit $subject"$'\n'
+		elif [[ $1 != *$commit* ]]; then
+			echo "${cover}pick $commit $subject"
+			cover=
+		fi
+	done
+}
+
+# The branch old-series is a slim copy, which gives the merges their ancestors.
+prepare() {
+	local base tip
+	git var GIT_COMMITTER_IDENT >/dev/null
+	need_base
+	base=$(slim_commit "$SOURCES/base/linux")
+	tip=$(commit_series slim_git "$base" covers)
+	slim_git branch old-base "$base"
+	slim_git branch old-series "$tip"
+	write_todo "$(present_commits "$(slim_commit "$kernel")" "$base..$tip")" >"$SCRATCH/todo"
+
+	step "Copying the kernel" copy_kernel "$(realpath -m "$dir")"
+	use_tree "$dir"
+	tree_git fetch -q "$SLIM" +old-base:old-base +old-series:old-series
+	# A changelog may have lines that start with #, as a root prompt does.
+	tree_git config core.commentChar ';'
+	tree_git config series.job "$job"
+	tree_git branch -f series old-series
+}
+
+start() {
+	prepare
+	GIT_SEQUENCE_EDITOR="cp ${SCRATCH@Q}/todo" tree_git -c rebase.missingCommitsCheck=ignore \
+		rebase -i --empty=drop --onto new-base old-base series &>"$SCRATCH/git.log" || stop
+}
+
+resume() {
+	local markers
+	: >"$SCRATCH/git.log"
+	[ -z "$(tree_git ls-files -u)" ] || stop
+	markers=$(tree_git diff --cached --check | grep 'conflict marker' || :)
+	[ -z "$markers" ] || die "a conflict is not resolved yet" "$markers"
+	GIT_EDITOR=true tree_git rebase --continue &>"$SCRATCH/git.log" || stop
+}
+
+stop() {
+	local files
+	mapfile -t files < <(tree_git diff --name-only --diff-filter=U)
+	[ ${#files[@]} -gt 0 ] || die "git could not go on in $dir" "$(tr '\r' '\n' <"$SCRATCH/git.log" | tail)"
+	die "conflict in: $(tree_git log -1 --format=%s REBASE_HEAD)" "${files[@]/#/$dir/}" \
+		"Edit these files, mark them with 'git add', and run the same command again." \
+		"To drop the patch, run 'git rebase --skip' there first. To give up, remove $dir."
+}
+
+subjects() { tree_git log --reverse --format=%s "$1"; }
+
+if [ ! -e "$dir" ]; then
+	start
+else
+	[[ -e $dir/.git && $(git -C "$dir" config series.job) == "$job" ]] ||
+		die "'$dir' exists, and is not a rebase of this series onto this kernel" "remove it, or choose another with TREE=dir"
+	use_tree "$dir"
+	tree_is_idle || resume
+fi
+tree_git merge-base --is-ancestor new-base series || die "the rebase was aborted" "remove $dir to start again"
+
+tree_git --no-pager range-diff old-base..old-series new-base..series
+echo
+subjects old-base..old-series | grep -vxFf <(subjects new-base..series) | sed 's/^/Dropped: /' || :
+echo "The series now stands on the new kernel, in $dir."
+echo "To keep it, name that kernel in configs/base.conf and run: make export TREE=$(printf %q "$dir")"

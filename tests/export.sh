@@ -1,0 +1,76 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The repository is exactly what make export writes, and make dist packs it.
+# shellcheck source=lib/tap.sh
+. "$(dirname "$0")/lib/tap.sh"
+# shellcheck source=lib/trees.sh
+. "$TOP/tests/lib/trees.sh"
+
+slim_git branch editing "$(GIT_AUTHOR_DATE=2001-02-03T04:05:06 commit_series slim_git "$SLIM_BASE" covers)"
+editing() { fresh; tree checkout -q editing; }
+export_tree() { repo_make export TREE="$TREE"; }
+
+is_stable() {
+	local before
+	editing
+	before=$(snapshot "$REPO")
+	tree config diff.noprefix true
+	tree config diff.algorithm histogram
+	tree config diff.context 7
+	export_tree
+	same "$before" "$(snapshot "$REPO")"
+}
+
+sees_hand_edit() {
+	fresh
+	echo '# by hand' >>"$REPO/kunit/.kunitconfig"
+	fails_with 'exporting would change: kunit' "$REPO/scripts/export.sh" --check
+}
+
+keeps_hand_edit() {
+	editing
+	echo mine >"$REPO/patches/notes"
+	export_tree
+	same mine "$(cat "$REPO"/build/replaced/*/patches/notes)"
+}
+
+round_trips() {
+	editing
+	printf 'Zo\xc3\xab\n' >"$TREE/new.sh"
+	chmod +x "$TREE/new.sh"
+	tree add new.sh
+	tree commit -q -m $'perf: Add na\xc3\xafve' -m Why. -m $'---\nA note.'
+	export_tree
+	grep -x 'A note.' "$REPO/patches/$(tail -n 1 "$REPO/series")"
+	tree checkout -q base
+	repo_make apply KERNEL="$TREE"
+	tree diff --exit-code editing
+	same $'perf: Add na\xc3\xafve\n\nWhy.' "$(tree log -1 --format=%B)"
+}
+
+refuses_dirty() { editing; echo '# mine' >>"$TREE/Makefile"; fails_with 'uncommitted changes' export_tree; }
+refuses_fixup() { editing; echo '# more' >>"$TREE/Makefile"; tree commit -qa --fixup HEAD; fails_with 'not folded in' export_tree; }
+refuses_plain_branch() { fresh; take_patches 1; fails_with "no 'cover/PART" export_tree; }
+
+packs_a_release() {
+	local archive
+	fresh
+	archive=$("$REPO/scripts/dist.sh")
+	mkdir "$REPO/unpacked"
+	tar -C "$REPO/unpacked" --strip-components=1 -xf "$archive"
+	diff -r -x build -x unpacked -x mbox -x combined.patch -x '.*_cache' -x __pycache__ "$REPO" "$REPO/unpacked"
+	same $((PATCH_COUNT + 1)) "$(grep -c '^Subject: \[PATCH' "$REPO/unpacked/mbox/all.mbx")"
+	tree apply --index "$REPO/unpacked/combined.patch"
+	same "$SERIES_TREE" "$(tree write-tree)"
+}
+
+check 'exporting changes nothing' "$TOP/scripts/export.sh" --check
+check 'nor with other dates, hashes and git settings' is_stable
+check 'an edit to a plain copy is noticed' sees_hand_edit
+check 'what export replaces is kept' keeps_hand_edit
+check 'modes, notes and UTF-8 survive' round_trips
+check 'a dirty tree is refused' refuses_dirty
+check 'a fixup commit is refused' refuses_fixup
+check 'a branch without covers is refused' refuses_plain_branch
+check 'the release archive has every file, the mailboxes and the combined patch' packs_a_release
+finish

@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# checkpatch, shellcheck, mypy, and the tags of each patch.
+# shellcheck source=lib/tap.sh
+. "$(dirname "$0")/lib/tap.sh"
+
+need_packages lint
+cd "$TOP"
+mapfile -t patches < <(series_patches)
+mapfile -t shell < <(find .ci/run scripts tests selftests -type f \( -name '*.sh' -o -name run \))
+mapfile -t python < <(find scripts tests selftests -name '*.py')
+
+checkpatch_is_awake() {
+	mkdir -p "$SCRATCH/repo/patches/test"
+	cp -r configs scripts "$SCRATCH/repo"
+	cat >"$SCRATCH/repo/patches/test/bad.patch" <<-'EOF'
+		From: Tester <tester@invalid>
+		Subject: [PATCH] perf: Add a file
+
+		It has a licence that does not exist, and a comparison to NULL.
+		---
+		diff --git a/kernel/events/bad.c b/kernel/events/bad.c
+		new file mode 100644
+		--- /dev/null
+		+++ b/kernel/events/bad.c
+		@@ -0,0 +1,2 @@
+		+// SPDX-License-Identifier: Nonesuch
+		+bool bad = pointer == NULL;
+	EOF
+	fails_with 'SPDX_LICENSE_TAG.*COMPARISON_TO_NULL' "$SCRATCH/repo/scripts/checkpatch.sh" test/bad.patch
+}
+
+has_right_tags() {
+	cd patches
+	same '' "$(grep -L '^Assisted-by: ' "${patches[@]}")"
+	same '' "$(grep -lE '^(Signed-off|Reviewed|Acked|Tested)-by:' "${patches[@]}")"
+}
+
+check 'checkpatch --strict' scripts/checkpatch.sh "${patches[@]}"
+check 'checkpatch finds planted faults' checkpatch_is_awake
+check 'every patch says Assisted-by, and has no tag that only a person can give' has_right_tags
+check shellcheck shellcheck "${shell[@]}"
+[ ${#python[@]} -eq 0 ] || check mypy mypy --strict --cache-dir="$SCRATCH/mypy" "${python[@]}"
+finish

@@ -1,0 +1,74 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Every way to take the series gives the same tree.
+# shellcheck source=lib/tap.sh
+. "$(dirname "$0")/lib/tap.sh"
+# shellcheck source=lib/trees.sh
+. "$TOP/tests/lib/trees.sh"
+
+need_packages import
+mbox=$SCRATCH/mbox
+export XDG_DATA_HOME=$SCRATCH/b4 XDG_CACHE_HOME=$SCRATCH/b4 PERF_SERIES_CACHE=$CACHE
+
+b4_am() { (cd "$TREE" && b4 --offline-mode --no-stdin am -m "$1" -o - | git am -q); }
+
+same_messages() {
+	diff -u <(slim_git log --format='%an <%ae>%n%B' "$SLIM_BASE..$SLIM_TIP") \
+		<(tree log --format='%an <%ae>%n%B' "$SLIM_BASE..")
+}
+
+by_b4() { fresh; b4_am "$mbox/all.mbx"; has_series; same_messages; }
+
+by_b4_from_crlf() {
+	fresh
+	sed 's/$/\r/' "$mbox/all.mbx" >"$REPO/crlf.mbx"
+	b4_am "$REPO/crlf.mbx"
+	has_series
+}
+
+by_b4_in_parts() {
+	local part
+	fresh
+	for part in $(series_parts); do b4_am "$mbox/$part.mbx"; done
+	has_series
+}
+
+by_quiltimport() {
+	fresh
+	tree quiltimport --patches "$REPO/patches" --series "$REPO/series"
+	has_series
+	same_messages
+}
+
+by_quilt() {
+	fresh
+	(cd "$TREE" && QUILT_PATCHES=$TOP/patches QUILT_SERIES=$TOP/series quilt --quiltrc - push -aq --fuzz=0)
+	rm -r "$TREE/.pc"
+	tree add -Af
+	same "$SERIES_TREE" "$(tree write-tree)"
+}
+
+is_ready_to_post() {
+	local count title
+	count=$(series_patches "$1" | wc -l)
+	title=$(patch_text "$1/cover-letter.txt" | sed -n 1p)
+	mkdir "$SCRATCH/$1"
+	same $((count + 1)) "$(git mailsplit -o"$SCRATCH/$1" "$mbox/$1.mbx")"
+	cd "$SCRATCH/$1"
+	same "Subject: $title" "$(git mailinfo body diff <0001 | grep ^Subject:)"
+	grep -qF -e "$(patch_text "$1/cover-letter.txt" | sed -n 3p)" 0001
+	same "$count" "$(grep -l '^In-Reply-To: <cover' 0* | wc -l)"
+	same $((count + 1)) "$(grep -l '^To: .*@' 0* | wc -l)"
+	same $((count + 1)) "$(grep -lE '^(Cc:)? +linux-perf-users@' 0* | wc -l)"
+}
+
+check 'make mbox' "$TOP/scripts/mbox.sh" "$mbox"
+check 'b4 am | git am' by_b4
+check 'b4 am | git am, from a mailbox saved with CRLF' by_b4_from_crlf
+check 'b4 am | git am, part by part' by_b4_in_parts
+check 'git quiltimport' by_quiltimport
+check 'quilt push -a' by_quilt
+for part in $(series_parts); do
+	check "$part.mbx has its cover letter, thread and recipients" is_ready_to_post "$part"
+done
+finish

@@ -1,0 +1,78 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# make rebase, on small trees. tests/slow/released.sh tries a real kernel.
+# shellcheck source=lib/tap.sh
+. "$(dirname "$0")/lib/tap.sh"
+# shellcheck source=lib/trees.sh
+. "$TOP/tests/lib/trees.sh"
+
+rebase() { repo_make rebase KERNEL="$TREE"; }
+result() { git -C "$REPO/build/rebase" "$@"; }
+patches_left() { result log --format=%s new-base..series | grep -vc ^cover/; }
+
+drops_and_exports() {
+	local before
+	fresh
+	take_patches 1
+	before=$(snapshot "$TREE")
+	rebase | tee "$REPO/output"
+	same "Dropped: $(tree log -1 --format=%s)" "$(grep ^Dropped: "$REPO/output")"
+	grep -qE '^ *3: +[0-9a-f]+ = +2: ' "$REPO/output"
+	same "$SERIES_TREE" "$(result rev-parse 'series^{tree}')"
+	same "$before" "$(snapshot "$TREE")"
+	repo_make export TREE=build/rebase
+	same $((PATCH_COUNT - 1)) "$(grep -c '\.patch$' "$REPO/series")"
+}
+
+drops_a_whole_part() {
+	local count
+	fresh
+	count=$(series_patches fixes | wc -l)
+	take_patches "$count"
+	rebase
+	same $((PATCH_COUNT - count)) "$(patches_left)"
+	same "$SERIES_TREE" "$(result rev-parse 'series^{tree}')"
+	repo_make export TREE=build/rebase
+	[ ! -e "$REPO/patches/fixes" ]
+}
+
+merges_into_a_tarball() {
+	fresh
+	edit_near_first_patch 0
+	rm -rf "$TREE/.git"
+	rebase
+	same "$PATCH_COUNT" "$(patches_left)"
+	result show "series~$((PATCH_COUNT + $(series_parts | wc -l) - 2)):$FIRST_FILE" | grep -F '/* upstream */'
+	[ ! -e "$TREE/.git" ]
+}
+
+stops_and_resumes() {
+	fresh
+	edit_near_first_patch 3
+	fails_with "conflict in: .*$FIRST_FILE.*git add" rebase
+	fails_with "conflict in: .*$FIRST_FILE" rebase
+	result add "$FIRST_FILE"
+	fails_with 'not resolved yet' rebase
+	result checkout REBASE_HEAD -- "$FIRST_FILE"
+	rebase | tee "$REPO/output"
+	grep -F '/* upstream */' "$REPO/output"
+	same "$SERIES_TREE" "$(result rev-parse 'series^{tree}')"
+	diff -u <(result log --format=%B old-base..old-series) <(result log --format=%B new-base..series)
+}
+
+refuses_other_work() {
+	fresh
+	install -D "$TREE/Makefile" "$REPO/build/rebase/mine"
+	fails_with 'exists, and is not a rebase' rebase
+	same mine "$(ls "$REPO/build/rebase")"
+}
+
+refuses_dirty() { fresh; echo '# mine' >>"$TREE/Makefile"; fails_with 'uncommitted changes' rebase; }
+
+check 'a patch that the kernel has is dropped, and the rest exports' drops_and_exports
+check 'a part that the kernel has is dropped with its cover letter' drops_a_whole_part
+check 'a nearby change in an unpacked tarball is merged' merges_into_a_tarball
+check 'a conflict stops with instructions, and resumes' stops_and_resumes
+check 'a directory with other work is refused' refuses_other_work
+check 'a dirty kernel is refused' refuses_dirty
+finish
