@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# usage: [FLAVOURS='x86_64 distro arm64'] [SIDE=series] [ROWS='format/ 0x107'] bench.sh
+#
+# Count the guest instructions of record_bench's rows on the base and on SIDE,
+# and print one table. build/bench/ gets the table, the chart and the raw figures.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+[ $# -eq 0 ] || die "usage: [FLAVOURS=...] [SIDE=...] [ROWS=...] bench.sh"
+read -ra flavours <<<"${FLAVOURS:-x86_64 distro arm64}"
+[[ ${ROWS:-} != *[^[:alnum:]/\ -]* ]] || die "ROWS takes prefixes of rows, and masks" "for example: ROWS='format/ 0x107'"
+side=${SIDE:-series} scripts=$TOP/scripts results=$BUILD/bench figures=$SCRATCH/figures
+
+# measure FLAVOUR SIDE: print "ROW VALUE BYTES" lines.
+measure() {
+	local kernel bundle
+	kernel=$("$scripts/kernel.sh" "$1" "$2")
+	bundle=$("$scripts/selftests.sh" "$(<"$kernel/arch")" "$side")
+	say "==> Measuring the $1 kernel ($2)"
+	"$scripts/guest.sh" --icount --timeout 1800 --add "$bundle/record_bench" "$kernel" \
+		"record_bench -i ${ROWS:-}" >"$SCRATCH/output" || die "the benchmark failed" "$(tail "$SCRATCH/output")"
+	! grep ': skipped' "$SCRATCH/output" >&2 || die "the $1 kernel lacks something that the benchmark needs"
+	grep -v '^#' "$SCRATCH/output"
+	[ -n "${ROWS:-}" ] || "$scripts/bench-size.sh" "$1" "$2"
+}
+
+for flavour in "${flavours[@]}"; do
+	use_flavour "$flavour"
+done
+for flavour in "${flavours[@]}"; do
+	measure "$flavour" base | sed "s/^/$flavour base /"
+	measure "$flavour" "$side" | sed "s/^/$flavour series /"
+done >"$figures"
+
+rm -rf "$results"
+mkdir -p "$results"
+cp "$figures" "$results/figures.txt"
+"$scripts/bench-table.sh" "$figures" | tee "$results/table.md"
+if grep -q ' format/' "$figures"; then
+	"$scripts/bench-chart.sh" "$figures" >"$results/chart.svg"
+fi
+say "The results are in build/bench/."

@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# usage: selftests.sh [ARCH [SIDE]]
+#
+# Build SIDE's perf_events selftests and benchmark as static programs, and print
+# a directory that holds them and their `run` script. Without arguments, as
+# `make selftests [ARCH=x86_64]` calls it, that directory is under build/.
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+[ $# -le 2 ] || die "usage: selftests.sh [ARCH [SIDE]]"
+side=${2:-${SIDE:-series}} tests=tools/testing/selftests
+use_arch "${1:-${ARCH:-x86_64}}"
+need_packages kernel "$KARCH"
+use_source "$side"
+[ -f "$SRC/$tests/perf_events/record_faults.c" ] || die "the side '$side' lacks the record selftests"
+
+build() {
+	local dir=$OUT/selftests-$KARCH
+	make -C "$SRC" O="$dir" -j"$JOBS" ARCH="$KARCH" CROSS_COMPILE="$CROSS" headers
+	make -C "$SRC/$tests/perf_events" -j"$JOBS" OUTPUT="$1" ARCH="$KARCH" CC="${CROSS}gcc" \
+		KHDR_INCLUDES="-isystem $dir/usr/include" USERLDFLAGS='-static -s'
+	rm "$1"/*.o
+	install -m 755 "$TOP/scripts/selftests-run.sh" "$1/run"
+}
+
+key=$({
+	cache_git ls-tree "$SRC_ID" include/uapi $tests/{perf_events,lib.mk,kselftest.h,kselftest_harness.h}
+	echo "$BASE_SHA256"
+	"${CROSS}gcc" --version
+	cat "$0" "$TOP/scripts/selftests-run.sh"
+} | digest)
+bundle=$(cached "selftests-$KARCH" "$key" step "Building the selftests ($KARCH)" build)
+
+if [ $# -eq 0 ]; then
+	name=perf-selftests-$KARCH
+	mkdir -p "$BUILD"
+	rm -rf "${BUILD:?}/$name"
+	cp -R "$bundle" "$BUILD/$name"
+	tar -C "$BUILD" -czf "$BUILD/$name.tar.gz" "$name"
+	say "Copy build/$name.tar.gz to a machine, unpack it, and start $name/run there."
+	bundle=$BUILD/$name
+fi
+printf '%s\n' "$bundle"

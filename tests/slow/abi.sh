@@ -1,0 +1,38 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# One fixed workload gives the same bytes on the base, the fixes and the series:
+# samples, side-band records and read(2).
+# shellcheck source=../lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+
+side=${SIDE:-series}
+bundle=$("$TOP/scripts/selftests.sh" x86_64 "${TESTS_SIDE:-$side}")
+
+# dump FLAVOUR SIDE NAME: the workload's output, in $SCRATCH/NAME/abi.
+dump() {
+	local kernel
+	kernel=$("$TOP/scripts/kernel.sh" "$1" "$2")
+	"$TOP/scripts/guest.sh" --add "$bundle/record_abi" --out "$SCRATCH/$3" "$kernel" 'record_abi >out/abi'
+}
+
+# Software events have no branch stack; nothing else may be refused.
+is_complete() {
+	local kind
+	dump x86_64 base base
+	same 'field/0x800' "$(awk '$2 == "refused:" { print $1 }' "$SCRATCH/base/abi")"
+	# MMAP, LOST, COMM, EXIT, FORK, READ, SAMPLE, MMAP2, SWITCH and NAMESPACES.
+	for kind in read record-{1,2,3,4,7,8,9,10,14,16}; do
+		grep -q " $kind " "$SCRATCH/base/abi" || die "the workload gave no $kind"
+	done
+}
+
+same_as_base() {
+	dump "$@" other
+	diff "$SCRATCH/base/abi" "$SCRATCH/other/abi" | cut -c1-400 | sed -n 1,20p
+}
+
+check 'the workload gives every kind of record on the base' is_complete
+check 'a second run on the base gives the same bytes' same_as_base x86_64 base
+check 'the fixes give the same bytes' same_as_base x86_64 fixes
+check 'the series gives the same bytes' same_as_base test "$side"
+finish
