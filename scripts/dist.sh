@@ -11,9 +11,8 @@ name=perf-sample-series-$BASE_VERSION
 stage=$SCRATCH/$name
 "$TOP/scripts/export.sh" --check
 
-mkdir -p "$stage" "$BUILD"
-tar -C "$TOP" -c --exclude=__pycache__ --exclude='*~' .ci .gitignore .shellcheckrc COPYING MAINTAINERS-snippet \
-	Makefile README.md configs docs kunit patches scripts selftests series tests | tar -C "$stage" -x
+mkdir -p "$BUILD"
+copy_repo "$stage"
 "$TOP/scripts/mbox.sh" "$stage/mbox"
 tip=$(side_commit series)
 cache_git diff-tree -p --binary "v$BASE_VERSION" "$tip" >"$stage/combined.patch"

@@ -98,8 +98,7 @@ sed -n '/@@exit [0-9]*$/,/^@@\(files\|end\)$/{ /@@/!p }' "$console" >"$log"
 if [ -n "$out" ]; then
 	sed -n '/^@@files$/,/^@@end$/{ /^@@/!p }' "$console" | base64 -d | tar -xzmf - --no-same-owner -C "$out"
 fi
-if [ -z "$allow_warn" ] &&
-	grep -E -m 1 -A 40 'WARNING:|BUG:|UBSAN:|Oops|rcu.*detected stall|\[ cut here \]' "$log" >&2; then
+if [ -z "$allow_warn" ] && grep -E -m 1 -A 40 "$KERNEL_WARNING" "$log" >&2; then
 	fail "the guest's kernel warned"
 fi
 exit "$(sed -n 's/.*@@exit \([0-9]*\)$/\1/p' "$console" | tail -n 1)"

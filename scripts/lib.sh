@@ -10,6 +10,11 @@ TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=$TOP/build
 CACHE=$(realpath -m "${PERF_SERIES_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-sample-series}")
 JOBS=${JOBS:-$(nproc)}
+REPO_FILES=(.ci .gitignore .shellcheckrc COPYING MAINTAINERS-snippet Makefile README.md
+	configs docs kunit patches scripts selftests series tests)
+
+# A kernel log with a line like this fails a test.
+KERNEL_WARNING='WARNING:|BUG:|UBSAN:|Oops|rcu.*detected stall|\[ cut here \]'
 
 # Our own make's variables must not reach kbuild, nor a caller's repository git.
 unset MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
@@ -21,6 +26,14 @@ die() {
 	printf 'error: %s\n' "$1" >&2
 	[ $# -eq 1 ] || printf '  %s\n' "${@:2}" >&2
 	exit 1
+}
+
+[[ $JOBS =~ ^[1-9][0-9]*$ ]] || die "JOBS must be a positive number, not '$JOBS'"
+
+# copy_repo DIR: copy the repository's files, without its history and its builds.
+copy_repo() {
+	mkdir -p "$1"
+	tar -C "$TOP" -c --exclude=__pycache__ --exclude='*~' "${REPO_FILES[@]}" | tar -C "$1" -x
 }
 
 # digest: a short hash of standard input, for cache keys.

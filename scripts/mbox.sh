@@ -9,6 +9,8 @@
 
 dir=${1:-$BUILD/mbox}
 need_packages mail
+mapfile -t lines < <(cd "$TOP" && grep -rn '^From ' patches | grep -v '\.patch:1:')
+[ ${#lines[@]} -eq 0 ] || die "b4 takes a line that starts with 'From ' for a new mail; reword it" "${lines[@]}"
 need_base
 base=$(slim_commit "$SOURCES/base/linux")
 cp "$SOURCES/git/info/attributes" "$SLIM/.git/info/attributes"
@@ -36,11 +38,11 @@ write_mbox() {
 	mapfile -t headers < <(sort -k2,2 -k1,1r "$SCRATCH/$1.recipients" | awk '!seen[$2]++ { print "--" $1 "=" $2 }')
 	slim_git branch "$1" "$3"
 	slim_git config "branch.$1.description" "$(<"$SCRATCH/$1.cover")"
-	# b4 0.12 crashes on a folded From: header.
+	# b4 0.12 crashes on a folded From: or Subject: header.
 	GIT_COMMITTER_NAME=$(slim_git log -1 --format=%an "$3") GIT_COMMITTER_EMAIL=$(slim_git log -1 --format=%ae "$3") \
 		slim_git format-patch --stdout --thread --cover-letter --cover-from-description=subject \
 		--signature="Made against Linux $BASE_VERSION" "${headers[@]}" "$2..$1" |
-		sed '/^From: [^<]*$/{ N; s/\n </ </ }' >"$SCRATCH/$1.mbx"
+		perl -00 -pe '1 while /\AFrom [0-9a-f]{40} / && s/^((?:From|Subject): .*)\n /$1 /m' >"$SCRATCH/$1.mbx"
 }
 
 printf 'perf: Derive sample records from one field table\n\nThe series has these parts, which can be posted separately.\n' \

@@ -3,10 +3,16 @@
 # usage: perf.sh [SIDE]
 #
 # Build a static perf, with libelf and libtraceevent only, and print its path.
+# The libraries that it was linked from are in lib/ beside it. With PREBUILT=dir,
+# dir/perf-SIDE/perf stands in for it and nothing is built.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
 side=${1:-series}
+if [[ ${PREBUILT:-} && -f $PREBUILT/perf-$side/perf ]]; then
+	realpath "$PREBUILT/perf-$side/perf"
+	exit
+fi
 need_packages perf
 use_source "$side"
 
@@ -19,6 +25,8 @@ build() {
 	mkdir -p "$OUT/perf"
 	make -C "$SRC/tools/perf" -f Makefile.perf O="$OUT/perf" -j"$JOBS" CC="ccache gcc" "${options[@]}" "$OUT/perf/perf"
 	strip --strip-debug -o "$1/perf" "$OUT/perf/perf"
+	mkdir "$1/lib"
+	cp "$OUT"/perf/{libperf-util.a,libperf-ui.a,libpmu-events.a,lib*/lib*.a} "$1/lib"
 }
 
 key=$({

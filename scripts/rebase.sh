@@ -101,7 +101,7 @@ else
 fi
 tree_git merge-base --is-ancestor new-base series || die "the rebase was aborted" "remove $dir to start again"
 
-tree_git --no-pager range-diff old-base..old-series new-base..series
+tree_git --no-pager range-diff --creation-factor=200 old-base..old-series new-base..series
 echo
 subjects old-base..old-series | grep -vxFf <(subjects new-base..series) | sed 's/^/Dropped: /' || :
 echo "The series now stands on the new kernel, in $dir."

@@ -87,10 +87,16 @@ status_with_all() { fresh; take_patches "$PATCH_COUNT"; status_says 0 "0 apply, 
 status_of_merge() { fresh; edit_near_first_patch 0; status_says 0 "applies +$FIRST_PATCH \(by three-way"; }
 status_of_conflict() { fresh; edit_near_first_patch 3; status_says 1 "conflicts +$FIRST_PATCH \(in $FIRST_FILE\).* 1 conflict"; }
 
+use_series
 check 'apply commits every patch' applies
 check 'apply patches an unpacked tarball' applies_without_git
 check 'apply takes fixes alone' applies_alone fixes
 check 'apply takes tools alone' applies_alone tools
+check 'status of the base' status_of_base
+check 'status of a tree that has our first fix' status_with_one
+check 'status of a tree with every patch' status_with_all
+
+use_small_series
 check 'apply reads CRLF, comments and blank lines' reads_untidy_files
 check 'apply refuses a dirty tree' refuses_dirty
 check 'apply names the patch and file of a conflict' refuses_conflict
@@ -100,9 +106,6 @@ check "apply does not overwrite a user's ignored file" keeps_ignored_file
 check 'apply refuses an unknown part' refuses_unknown_part
 check 'apply refuses a series with a missing patch' refuses_missing_patch
 check 'apply refuses what is no kernel' refuses_other_directory
-check 'status of the base' status_of_base
-check 'status of a tree with one patch' status_with_one
-check 'status of a tree with every patch' status_with_all
 check 'status of a tree that needs a merge' status_of_merge
 check 'status of a tree that conflicts' status_of_conflict
 finish

@@ -6,8 +6,11 @@
 # shellcheck source=lib/trees.sh
 . "$TOP/tests/lib/trees.sh"
 
-slim_git branch editing "$(GIT_AUTHOR_DATE=2001-02-03T04:05:06 commit_series slim_git "$SLIM_BASE" covers)"
-editing() { fresh; tree checkout -q editing; }
+editing() {
+	slim_git branch -f editing "$(GIT_AUTHOR_DATE=2001-02-03T04:05:06 commit_series slim_git "$SLIM_BASE" covers)"
+	fresh
+	tree checkout -q editing
+}
 export_tree() { repo_make export TREE="$TREE"; }
 
 is_stable() {
@@ -58,19 +61,23 @@ packs_a_release() {
 	archive=$("$REPO/scripts/dist.sh")
 	mkdir "$REPO/unpacked"
 	tar -C "$REPO/unpacked" --strip-components=1 -xf "$archive"
-	diff -r -x build -x unpacked -x mbox -x combined.patch -x '.*_cache' -x __pycache__ "$REPO" "$REPO/unpacked"
+	diff -r -x build -x unpacked -x mbox -x combined.patch "$REPO" "$REPO/unpacked"
+	[ ! -e "$TOP/.git" ] || git -C "$TOP" ls-files -z | (cd "$REPO/unpacked" && xargs -0 ls >/dev/null)
 	same $((PATCH_COUNT + 1)) "$(grep -c '^Subject: \[PATCH' "$REPO/unpacked/mbox/all.mbx")"
 	tree apply --index "$REPO/unpacked/combined.patch"
 	same "$SERIES_TREE" "$(tree write-tree)"
 }
 
+use_series
 check 'exporting changes nothing' "$TOP/scripts/export.sh" --check
 check 'nor with other dates, hashes and git settings' is_stable
 check 'an edit to a plain copy is noticed' sees_hand_edit
+check 'the release archive has every file, the mailboxes and the combined patch' packs_a_release
+
+use_small_series
 check 'what export replaces is kept' keeps_hand_edit
 check 'modes, notes and UTF-8 survive' round_trips
 check 'a dirty tree is refused' refuses_dirty
 check 'a fixup commit is refused' refuses_fixup
 check 'a branch without covers is refused' refuses_plain_branch
-check 'the release archive has every file, the mailboxes and the combined patch' packs_a_release
 finish

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# checkpatch, shellcheck, mypy, and the tags of each patch.
+# checkpatch, shellcheck, mypy, the tags of each patch, and MAINTAINERS-snippet.
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
 
@@ -36,9 +36,36 @@ has_right_tags() {
 	same '' "$(grep -lE '^(Signed-off|Reviewed|Acked|Tested)-by:' "${patches[@]}")"
 }
 
+# covered_by FILE PATH: an F: line of FILE matches PATH, by the rules of MAINTAINERS.
+covered_by() {
+	local pattern slashes=${2//[^\/]/}
+	while read -r pattern; do
+		# shellcheck disable=SC2053 # it is a glob
+		[[ $pattern == */ && $2 == $pattern* || $2 == $pattern && $slashes == "${pattern//[^\/]/}" ]] && return
+	done < <(sed -n 's/^F:[[:space:]]*//p' "$1")
+	return 1
+}
+
+snippet_covers_new_files() {
+	local tip file count=0 line
+	tip=$(side_commit series)
+	for file in $(cache_git diff-tree -r --name-only --diff-filter=A "v$BASE_VERSION" "$tip"); do
+		covered_by MAINTAINERS-snippet "$file" || die "no F: line of MAINTAINERS-snippet covers $file"
+		count=$((count + 1))
+	done
+	[ "$count" -gt 0 ]
+	! covered_by MAINTAINERS-snippet kernel/fork.c || die "MAINTAINERS-snippet covers too much"
+	cache_git show "$tip:MAINTAINERS" >"$SCRATCH/MAINTAINERS"
+	while read -r line; do
+		grep -qxF "$line" "$SCRATCH/MAINTAINERS" || die "the patched MAINTAINERS lacks: $line"
+	done < <(grep '^[A-Z]:' MAINTAINERS-snippet)
+	same '' "$(cache_git diff-tree -p "v$BASE_VERSION" "$tip" -- MAINTAINERS | grep '^+[MR]:')"
+}
+
 check 'checkpatch --strict' scripts/checkpatch.sh "${patches[@]}"
 check 'checkpatch finds planted faults' checkpatch_is_awake
 check 'every patch says Assisted-by, and has no tag that only a person can give' has_right_tags
+check 'MAINTAINERS-snippet covers every new file, and names no new person' snippet_covers_new_files
 check shellcheck shellcheck "${shell[@]}"
 [ ${#python[@]} -eq 0 ] || check mypy mypy --strict --cache-dir="$SCRATCH/mypy" "${python[@]}"
 finish

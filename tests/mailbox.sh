@@ -35,6 +35,9 @@ by_b4_in_parts() {
 
 by_quiltimport() {
 	fresh
+	# git quiltimport cannot work in a path with a space.
+	mv "$TREE" "$SCRATCH/quiltimport"
+	TREE=$SCRATCH/quiltimport
 	tree quiltimport --patches "$REPO/patches" --series "$REPO/series"
 	has_series
 	same_messages
@@ -62,6 +65,13 @@ is_ready_to_post() {
 	same $((count + 1)) "$(grep -lE '^(Cc:)? +linux-perf-users@' 0* | wc -l)"
 }
 
+refuses_false_separator() {
+	fresh
+	echo 'From here on, b4 would see another mail.' >>"$REPO/patches/fixes/cover-letter.txt"
+	fails_with 'reword it.*fixes/cover-letter.txt' repo_make mbox
+}
+
+use_series
 check 'make mbox' "$TOP/scripts/mbox.sh" "$mbox"
 check 'b4 am | git am' by_b4
 check 'b4 am | git am, from a mailbox saved with CRLF' by_b4_from_crlf
@@ -71,4 +81,5 @@ check 'quilt push -a' by_quilt
 for part in $(series_parts); do
 	check "$part.mbx has its cover letter, thread and recipients" is_ready_to_post "$part"
 done
+check "a line that starts with 'From ' is refused" refuses_false_separator
 finish

@@ -69,7 +69,10 @@ refuses_other_work() {
 
 refuses_dirty() { fresh; echo '# mine' >>"$TREE/Makefile"; fails_with 'uncommitted changes' rebase; }
 
-check 'a patch that the kernel has is dropped, and the rest exports' drops_and_exports
+use_series
+check 'a fix that the kernel has is dropped, and the rest exports' drops_and_exports
+
+use_small_series
 check 'a part that the kernel has is dropped with its cover letter' drops_a_whole_part
 check 'a nearby change in an unpacked tarball is merged' merges_into_a_tarball
 check 'a conflict stops with instructions, and resumes' stops_and_resumes

@@ -7,14 +7,51 @@ export GIT_CONFIG_GLOBAL=$SCRATCH/gitconfig GIT_CONFIG_NOSYSTEM=1
 git config --global user.name Tester
 git config --global user.email tester@invalid
 
-need_base
-SLIM_BASE=$(slim_commit "$SOURCES/base/linux")
-SLIM_TIP=$(commit_series slim_git "$SLIM_BASE" plain)
-slim_git branch base "$SLIM_BASE"
-SERIES_TREE=$(slim_git rev-parse "$SLIM_TIP^{tree}")
-PATCH_COUNT=$(series_patches | wc -l)
-FIRST_PATCH=$(series_patches | sed -n 1p)
-FIRST_FILE=$(patch_text "$FIRST_PATCH" | sed -n 's|^+++ b/||p' | sed -n 1p)
+# use_series: describe the series in TOP, as commits of SLIM.
+use_series() {
+	need_base
+	SLIM_BASE=$(slim_commit "$SOURCES/base/linux")
+	SLIM_TIP=$(commit_series slim_git "$SLIM_BASE" plain)
+	slim_git branch -f base "$SLIM_BASE"
+	SERIES_TREE=$(slim_git rev-parse "$SLIM_TIP^{tree}")
+	PATCH_COUNT=$(series_patches | wc -l)
+	FIRST_PATCH=$(series_patches | sed -n 1p)
+	FIRST_FILE=$(patch_text "$FIRST_PATCH" | sed -n 's|^+++ b/||p' | sed -n 1p)
+}
+
+# use_small_series: from here on, TOP is a copy of the repository whose series has
+# two parts of two patches. It is quick, and what conflicts with it is known.
+use_small_series() {
+	copy_repo "$SCRATCH/small"
+	TOP=$SCRATCH/small
+	rm -r "$TOP"/{series,patches,scripts/coccinelle}
+	small_patch fixes/0001-First kernel/events/callchain.c '50a /* first */'
+	small_patch fixes/0002-Second kernel/events/callchain.c '100a /* second */'
+	small_patch tools/0001-Third tools/perf/perf.c '50a /* third */'
+	small_patch tools/0002-Fourth tools/perf/new.c
+	use_series
+}
+
+# small_patch PART/NAME FILE [SED]: add a patch that edits FILE so, or creates it.
+small_patch() {
+	local dir=$SCRATCH/small.linux part=$TOP/patches/${1%/*}
+	mkdir -p "$part"
+	printf 'The %s\n\nA cover letter.\n' "${1%/*}" >"$part/cover-letter.txt"
+	echo "$1.patch" >>"$TOP/series"
+	plain_git init -q --initial-branch=small "$dir" 2>/dev/null
+	if [ -n "${3:-}" ]; then
+		[ -e "$dir/$2" ] || install -D -m 644 "$SOURCES/base/linux/$2" "$dir/$2"
+		git -C "$dir" add "$2"
+		sed -i "$3" "$dir/$2"
+	else
+		echo '/* new */' >"$dir/$2"
+		git -C "$dir" add -N "$2"
+	fi
+	{
+		printf 'From: Author <author@invalid>\nSubject: [PATCH] %s\n\n# A line like a root prompt.\n---\n' "${1##*-}"
+		git -C "$dir" diff -- "$2"
+	} >"$TOP/patches/$1.patch"
+}
 
 # fresh: set REPO to a new copy of the repository, and TREE to a new git tree
 # with those files of the base that the series touches.
@@ -22,8 +59,7 @@ fresh() {
 	local dir
 	dir=$(mktemp -d "$SCRATCH/a test.XXX")
 	REPO="$dir/the repo" TREE="$dir/my linux"
-	mkdir "$REPO"
-	tar -C "$TOP" -c --exclude=./.git --exclude=./build . | tar -C "$REPO" -x
+	copy_repo "$REPO"
 	git clone -q -b base "$SLIM" "$TREE"
 }
 

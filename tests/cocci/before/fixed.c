@@ -123,3 +123,48 @@ u64 readers(struct perf_sample_data *data)
 		return 1;
 	return data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0;
 }
+
+void commented(struct perf_sample_data *data, struct toy_record *rec)
+{
+	if (rec->va) {
+		/* Zero means none. */
+		data->addr = rec->va;
+		data->sample_flags |= PERF_SAMPLE_ADDR;
+	}
+}
+
+void whole_chain(struct perf_sample_data *data, struct toy_record *rec)
+{
+	if (rec->va) {
+		rec->pa = 0;
+	} else if (rec->pa) {
+		data->phys_addr = rec->pa;
+		data->sample_flags |= PERF_SAMPLE_PHYS_ADDR;
+	} else {
+		rec->ip = 0;
+	}
+}
+
+void weight_in_parts(struct perf_sample_data *data, struct toy_record *rec)
+{
+	data->weight.var1_dw = rec->cycles;
+	data->weight.var2_w = rec->abort;
+	data->weight.var3_w = 0;
+	data->sample_flags |= PERF_SAMPLE_WEIGHT_STRUCT;
+}
+
+void stored_twice(struct perf_sample_data *data, struct toy_record *rec)
+{
+	data->addr = 0;
+	if (rec->va)
+		data->addr = rec->va;
+	data->sample_flags |= PERF_SAMPLE_ADDR;
+}
+
+void only_in_a_guard(struct perf_sample_data *data, struct toy_record *rec)
+{
+	scoped_guard(rcu) {
+		data->sample_flags |= PERF_SAMPLE_TIME;
+		data->time = rec->when;
+	}
+}

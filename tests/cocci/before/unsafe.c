@@ -13,6 +13,8 @@ struct toy_cpu {
 	struct perf_branch_stack branches;
 };
 
+extern struct perf_branch_stack toy_branches;
+
 u32 toy_pop(void);
 void toy_get_weight(u64 *weight);
 void toy_read_branches(struct toy_cpu *cpu);
@@ -28,12 +30,6 @@ void wrong_flag(struct perf_event *event, struct perf_sample_data *data)
 {
 	data->addr = 1;
 	data->sample_flags |= PERF_SAMPLE_PHYS_ADDR;
-}
-
-void one_store_short(struct perf_event *event, struct perf_sample_data *data)
-{
-	data->addr = 1;
-	data->sample_flags |= PERF_SAMPLE_ADDR | PERF_SAMPLE_IP;
 }
 
 void two_samples(struct perf_event *event, struct perf_sample_data *a,
@@ -117,15 +113,15 @@ void filled_late(struct perf_event *event, struct toy_cpu *cpu,
 
 void no_event(struct perf_sample_data *data)
 {
-	data->addr = 1;
-	data->sample_flags |= PERF_SAMPLE_ADDR;
+	data->br_stack = &toy_branches;
+	data->sample_flags |= PERF_SAMPLE_BRANCH_STACK;
 }
 
 void either_event(struct perf_event *a, struct perf_event *b,
 		  struct perf_sample_data *data)
 {
-	data->addr = 1;
-	data->sample_flags |= PERF_SAMPLE_ADDR;
+	data->br_stack = &toy_branches;
+	data->sample_flags |= PERF_SAMPLE_BRANCH_STACK;
 }
 
 void event_set_late(struct toy_cpu *cpu, struct perf_sample_data *data,
@@ -133,8 +129,8 @@ void event_set_late(struct toy_cpu *cpu, struct perf_sample_data *data,
 {
 	struct perf_event *event;
 
-	data->addr = 1;
-	data->sample_flags |= PERF_SAMPLE_ADDR;
+	data->br_stack = &toy_branches;
+	data->sample_flags |= PERF_SAMPLE_BRANCH_STACK;
 	event = cpu->event;
 	perf_event_overflow(event, data, regs);
 }
@@ -146,8 +142,31 @@ void event_out_of_scope(struct toy_cpu *cpu, struct perf_sample_data *data)
 
 		event->hw.state = 0;
 	}
-	data->addr = 1;
-	data->sample_flags |= PERF_SAMPLE_ADDR;
+	data->br_stack = &toy_branches;
+	data->sample_flags |= PERF_SAMPLE_BRANCH_STACK;
+}
+
+void event_declared_late(struct toy_cpu *cpu, struct perf_sample_data *data,
+			 struct pt_regs *regs)
+{
+	data->br_stack = &toy_branches;
+	data->sample_flags |= PERF_SAMPLE_BRANCH_STACK;
+	if (cpu) {
+		struct perf_event *event = cpu->event;
+
+		perf_event_overflow(event, data, regs);
+	}
+}
+
+void shared_by_events(struct perf_event *leader, struct perf_sample_data *data,
+		      struct pt_regs *regs)
+{
+	struct perf_event *sibling;
+
+	data->br_stack = &toy_branches;
+	data->sample_flags |= PERF_SAMPLE_BRANCH_STACK;
+	for_each_sibling_event(sibling, leader)
+		perf_event_overflow(sibling, data, regs);
 }
 
 u64 whole_words(struct perf_sample_data *data)

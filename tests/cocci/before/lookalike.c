@@ -25,7 +25,7 @@ u64 converted(struct perf_event *event, struct perf_sample_data *data)
 {
 	data->period = event->hw.last_period;
 	if (!perf_sample_has(data, PERF_SAMPLE_ADDR)) {
-		perf_sample_save_addr(data, event, 1);
+		perf_sample_save_addr(data, 1);
 	}
 	return data->addr;
 }

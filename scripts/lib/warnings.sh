@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Compiling the files that the series touches with W=1 and sparse, for a target
+# of configs/cross, and finding the warnings that the base does not have.
+# Call use_source first.
+
+BASE_SRC=$SOURCES/base/linux
+
+# sparse_program: print the path of a sparse that can parse this kernel. With
+# Debian 12's, kbuild checks nothing and succeeds.
+sparse_program() { echo "$(cached sparse 0.6.5-rc1 build_sparse)/sparse"; }
+build_sparse() {
+	local source
+	need_packages sparse
+	source=$(debian_source sid 'sparse=0.6.5~rc1-2')
+	mkdir "$SCRATCH/sparse"
+	tar -xf "$source"/sparse_*.orig.tar.gz -C "$SCRATCH/sparse" --strip-components=1
+	step "Building sparse" make -C "$SCRATCH/sparse" -j"$JOBS" CC=gcc \
+		HAVE_LLVM=no HAVE_GTK=no HAVE_LIBXML=no HAVE_SQLITE=no sparse
+	cp "$SCRATCH/sparse/sparse" "$1"
+}
+
+all_targets() { awk '!/^#/ && NF { print $1 }' "$TOP/configs/cross"; }
+
+# use_target TARGET: set KBUILD_ARGS and COMPILER for it, and TARGET_DIR to its build directory.
+use_target() {
+	read -r TARGET TARGET_ARCH TARGET_DRIVERS TARGET_OPTIONS \
+		< <(tr -d '\r' <"$TOP/configs/cross" | awk -v t="$1" '$1 == t') ||
+		die "no target '$1'" "there are: $(all_targets | xargs)"
+	TARGET_DIR=$OUT/cross-$TARGET
+	# One clang serves every other architecture; Debian 12 has no gcc for loongarch.
+	if [ "$TARGET" = x86_64 ]; then
+		need_packages kernel
+		COMPILER=gcc KBUILD_ARGS=()
+	else
+		need_packages kernel clang
+		COMPILER=clang-19 KBUILD_ARGS=(LLVM=-19)
+	fi
+	KBUILD_ARGS+=("ARCH=$TARGET_ARCH" "CC=ccache $COMPILER")
+}
+
+# touched_files: the C files of the kernel proper that differ from the base's.
+touched_files() {
+	cache_git diff-tree -r --name-only --diff-filter=d "v$BASE_VERSION" "$SRC_ID" |
+		awk '/\.c$/ && !/^(tools|scripts)\//'
+}
+
+# target_files own|all: the files for the target. Its own are the touched ones under
+# its arch/; x86-64 also owns those outside arch/. "all" adds the core and its drivers.
+target_files() {
+	local pattern="^arch/$TARGET_ARCH/"
+	[[ $TARGET_ARCH != *86* ]] || pattern=^arch/x86/
+	[ "$1" = own ] || pattern+='|^kernel/events/'
+	touched_files | awk -v p="$pattern" -v t="$TARGET" '$0 ~ p || (t == "x86_64" && !/^arch\//)'
+	[[ $1 == own || $TARGET_DRIVERS == - ]] || tr , '\n' <<<"$TARGET_DRIVERS"
+}
+
+target_options() {
+	local option
+	for option in PERF_EVENTS SMP KUNIT CC_OPTIMIZE_FOR_PERFORMANCE $TARGET_OPTIONS; do
+		case $option in
+		*.config) grep ^CONFIG_ "$TOP/configs/$option" ;;
+		*) echo "CONFIG_$option=y" ;;
+		esac
+	done
+}
+
+# configure_target: one pass of Kconfig, since each probes the compiler for seconds.
+configure_target() {
+	local missing
+	mkdir -p "$TARGET_DIR"
+	{ target_options; cat "$TOP/configs/series.config"; } >"$TARGET_DIR/options"
+	kbuild "$TARGET_DIR" KCONFIG_ALLCONFIG="$TARGET_DIR/options" allnoconfig
+	missing=$(target_options | grep -vxFf "$TARGET_DIR/.config" || :)
+	[ -z "$missing" ] || die "a dependency is missing for: $(xargs <<<"$missing")"
+}
+
+# compile_files SPARSE FILE...: in TARGET_DIR, leave kbuild's commands in "commands"
+# and the diagnostics in "log".
+compile_files() {
+	local sparse=$1 objects file
+	shift
+	objects=("${@/%.c/.o}")
+	configure_target
+	kbuild "$TARGET_DIR" W=1 prepare
+	(cd "$TARGET_DIR" && rm -f "${objects[@]}")
+	kbuild "$TARGET_DIR" -O W=1 V=1 C=1 CHECK="$sparse" "${objects[@]}" >"$TARGET_DIR/commands" 2>"$TARGET_DIR/log" || {
+		cat "$TARGET_DIR/log"
+		return 1
+	}
+	for file; do
+		recorded_command "$sparse" "$file" >/dev/null
+	done
+}
+
+# recorded_command PROGRAM FILE: the command with which kbuild ran PROGRAM on FILE,
+# less FILE itself and the output's name.
+recorded_command() {
+	awk -v program="$1" -v file=" $SRC/$2" '$1 == program && (end = index($0, file)) {
+		$0 = substr($0, 1, end)
+		sub(/ -o [^ ]* $/, "")
+		print
+		found = 1
+		exit
+	} END { exit !found }' "$TARGET_DIR/commands" || die "kbuild did not run $1 on $2"
+}
+
+# replay PROGRAM FILE TREE INPUT [ARGUMENT...]: run that command on INPUT, with the
+# headers of TREE. This saves configuring and preparing a second tree.
+replay() {
+	local command
+	command=$(recorded_command "$1" "$2")
+	(cd "$TARGET_DIR" && bash -c "${command//"$SRC"/"$3"} \"\$@\"" - "${@:4}")
+}
+
+# findings: the diagnostics of a log, without the line numbers that a patch shifts.
+# One in a header counts once, however many files include it.
+findings() {
+	sed -nE '/(warning|error):/ { s#^[^ :]*/linux/((arch|drivers|include|kernel|lib|mm)/)#\1#; s#/\./#/#g; p }' |
+		sort -u | sed -E 's/:[0-9]+(:[0-9]+)?:/:/' | sort
+}
+
+# new_findings BASE_LOG LOG
+new_findings() { comm -13 <(findings <"$1") <(findings <"$2"); }
+
+# examine_target DIR FILE...: write the logs of both sides to DIR.
+examine_target() {
+	local dir=$1 sparse file
+	shift
+	sparse=$(sparse_program)
+	compile_files "$sparse" "$@"
+	cp "$TARGET_DIR/log" "$dir/series.log"
+	touch "$dir/base.log"
+	# The compiler is slow and rarely has anything to say, so it comes last.
+	for file; do
+		[[ ! -e $BASE_SRC/$file || -z $(new_findings "$dir"/{base,series}.log) ]] ||
+			replay "$sparse" "$file" "$BASE_SRC" "$BASE_SRC/$file" 2>>"$dir/base.log"
+	done
+	for file; do
+		[[ ! -e $BASE_SRC/$file || -z $(new_findings "$dir"/{base,series}.log) ]] ||
+			replay ccache "$file" "$BASE_SRC" "$BASE_SRC/$file" -o "$SCRATCH/base.o" 2>>"$dir/base.log"
+	done
+}
+
+# target_result NAME COMMAND...: as `cached`, for the target and the kernel proper.
+target_result() {
+	local key
+	key=$({
+		printf '%s\n' "$SRC" "${@:2}" "${KBUILD_ARGS[@]}"
+		cache_git ls-tree "$SRC_ID" | grep -vwe tools -e Documentation -e MAINTAINERS
+		"$COMPILER" --version
+		target_options
+		cat "$TOP/configs/series.config" "${BASH_SOURCE[0]}"
+	} | digest)
+	cached "cross-$TARGET" "$1-$key" "${@:2}"
+}
+
+# check_target TARGET own|all: print a line for the target; fail on a new warning.
+check_target() {
+	local files result
+	use_target "$1"
+	mapfile -t files < <(target_files "$2")
+	[ ${#files[@]} -gt 0 ] || die "the series touches no file of $1"
+	result=$(target_result warnings examine_into "${files[@]}")
+	report_findings "$1: ${#files[@]} files" "$result"/{base,series}.log
+}
+examine_into() { step "Compiling for $TARGET with W=1 and sparse" examine_target "${@: -1}" "${@:1:$#-1}"; }
+
+# report_findings LABEL BASE_LOG LOG
+report_findings() {
+	local new
+	mapfile -t new < <(new_findings "$2" "$3")
+	[ ${#new[@]} -eq 0 ] || die "$1, ${#new[@]} new warnings" "${new[@]}" "the whole log is $3"
+	echo "$1, no new warning ($(findings <"$3" | wc -l) as on the base)"
+}
+
+# use_commands FILE...: make `replay` work for each FILE, and keep other runs out of TARGET_DIR.
+use_commands() {
+	local sparse
+	sparse=$(sparse_program)
+	lock "cross-$TARGET"
+	step "Compiling ${1##*/} for $TARGET" compile_files "$sparse" "$@"
+}

@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The harness itself: a guest that hangs, panics or warns fails, and so does a test
+# file that stops early or runs nothing.
+# shellcheck source=lib/tap.sh
+. "$(dirname "$0")/lib/tap.sh"
+
+kernel=$("$TOP/scripts/kernel.sh" x86_64 base)
+guest() { "$TOP/scripts/guest.sh" --memory 256 "${@:2}" "$kernel" "$1"; }
+
+passes_things_through() {
+	local status=0 output
+	echo hello >"$SCRATCH/a file"
+	output=$(guest 'cp "a file" out; printf "one\ntwo"; exit 3' --add "$SCRATCH/a file" --out "$SCRATCH/out") || status=$?
+	same $'3 one\ntwo hello' "$status $output $(<"$SCRATCH/out/a file")"
+}
+
+# counts PATTERN TEXT: test.sh fails a test file with that text, and says so.
+counts() {
+	mkdir -p "$SCRATCH/repo/tests"
+	cp -r "$TOP"/{configs,scripts} "$SCRATCH/repo"
+	cd "$SCRATCH/repo"
+	echo 'echo ok 1 - fine; echo 1..1' >tests/good.sh
+	echo "$2" >tests/bad.sh
+	fails_with "FAILED tests/bad.sh: $1.*[12] passed, 1 failed$" scripts/test.sh tests/{bad,good}.sh
+}
+
+check 'files, output and exit status come through' passes_things_through
+check 'a guest that hangs fails' fails_with 'the guest hung' guest 'sleep 1000' --timeout 3
+check 'a guest that panics fails' fails_with 'kernel panicked' guest true --append rdinit=/nonesuch
+check 'a guest that warns fails' fails_with 'kernel warned' guest 'echo "WARNING: planted" >/dev/kmsg'
+check 'a failed test is counted' counts broken 'echo not ok 1 - broken; echo 1..1'
+check 'a file that stops early fails' counts 'stopped early' 'echo ok 1 - fine'
+check 'a file that only skips fails' counts 'ran no test' 'echo "ok 1 - none # SKIP why"; echo 1..1'
+check 'a file that exits non-zero fails' counts 'exited with status 3' 'echo ok 1 - fine; echo 1..1; exit 3'
+finish

@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Each of the base's own perf selftests that passes on the base passes on the series.
+# shellcheck source=../lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+
+programs=(sigtrap_threads remove_on_exec watermark_signal mmap)
+use_source base
+
+# passes FLAVOUR SIDE [OPTION...]: the cases that passed in any of three rounds.
+# sigtrap_threads.signal_stress fails now and then on the base too.
+passes() {
+	local kernel
+	kernel=$("$TOP/scripts/kernel.sh" "$1" "$2")
+	"$TOP/scripts/guest.sh" --timeout 1800 --add "$SCRATCH/$KARCH" "${@:3}" "$kernel" \
+		"for program in ${programs[*]}; do \$program || \$program || \$program; done; true" >"$SCRATCH/tap"
+	awk '/^ok / && !/# SKIP/ { print $3 }' "$SCRATCH/tap" | sort -u
+}
+
+# compare BASE_FLAVOUR SERIES_FLAVOUR CASE [OPTION...]: CASE is one that must have run.
+compare() {
+	local kernel
+	use_flavour "$1"
+	kernel=$("$TOP/scripts/kernel.sh" "$1" base)
+	mkdir "$SCRATCH/$KARCH"
+	make -C "$SRC/tools/testing/selftests/perf_events" OUTPUT="$SCRATCH/$KARCH" ARCH="$KARCH" CC="${CROSS}gcc" \
+		KHDR_INCLUDES="-isystem $kernel/include" USERLDFLAGS=-static
+	passes "$1" base "${@:4}" >"$SCRATCH/before"
+	passes "$2" "${SIDE:-series}" "${@:4}" >"$SCRATCH/after"
+	grep -x "$3" "$SCRATCH/before" || die "$3 did not pass on the base"
+	same '' "$(comm -23 "$SCRATCH/before" "$SCRATCH/after")"
+}
+
+check "x86-64: the base's selftests do no worse" compare x86_64 test sigtrap_threads.enable_event --smp 2
+check "arm64: the base's selftests do no worse" compare arm64 arm64-test remove_on_exec.fork_exec_then_enable --icount
+finish

@@ -1,0 +1,63 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# make status, apply and rebase on a whole released kernel that really conflicts:
+# Linux 7.3.4 lacks the SIMD register code.
+# shellcheck source=../lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=../lib/trees.sh
+. "$TOP/tests/lib/trees.sh"
+
+tarball=$(debian_source trixie-backports 'linux=7.3.4-1~bpo13+1')/linux_7.3.4.orig.tar.xz
+kernel="$SCRATCH/linux 7.3.4" REPO=$SCRATCH/repo TREE=$SCRATCH/repo/build/rebase
+mkdir "$kernel"
+tar -C "$kernel" --strip-components=1 -xf "$tarball"
+copy_repo "$REPO"
+touch "$SCRATCH/start"
+
+run() { repo_make "$1" KERNEL="$kernel" >"$SCRATCH/$1" 2>&1; }
+
+finds_conflicts() {
+	! run status || die 'nothing conflicts'
+	cat "$SCRATCH/status"
+	grep -qE '^[1-9][0-9]* apply, [0-9]+ already present, [1-9][0-9]* conflict$' "$SCRATCH/status"
+	same "$(series_patches)" "$(awk '/^(applies|present|conflicts) / { print $2 }' "$SCRATCH/status")"
+}
+
+stops_at_the_first() {
+	local patch
+	patch=$(awk '$1 == "conflicts" { print $2; exit }' "$SCRATCH/status")
+	fails_with "conflict in: .*git add" repo_make rebase KERNEL="$kernel"
+	same "$(sed -n 's/^Subject: \[PATCH\] //p' "$TOP/patches/$patch")" "$(tree log -1 --format=%s REBASE_HEAD)"
+}
+
+# Each conflict is settled by taking the patch's version of the file.
+resumes_to_the_end() {
+	local files
+	until run rebase; do
+		grep 'conflict in: ' "$SCRATCH/rebase" || die 'the rebase failed' "$(<"$SCRATCH/rebase")"
+		mapfile -t files < <(tree diff --name-only --diff-filter=U)
+		tree checkout REBASE_HEAD -- "${files[@]}"
+	done
+	grep -E '^ *[0-9]+: +[0-9a-f]+ ! +[0-9]+: ' "$SCRATCH/rebase"
+	same "$(series_patches | wc -l)" \
+		$(($(tree log --format=%s new-base..series | grep -vc ^cover/) + $(grep -c '^Dropped: ' "$SCRATCH/rebase" || :)))
+	tree show series:Makefile | grep -x 'SUBLEVEL = 4'
+	tree cat-file -e series:kernel/fork.c
+}
+
+exports_for_the_new_base() {
+	fails_with 'based on Linux 7.3.4.*update configs/base.conf' repo_make export TREE=build/rebase
+	sed -i 's/^BASE_VERSION=.*/BASE_VERSION=7.3.4/' "$REPO/configs/base.conf"
+	repo_make export TREE=build/rebase
+	tree checkout -q new-base
+	repo_make apply KERNEL="$TREE"
+	tree diff --exit-code --stat series
+}
+
+check 'status names each patch, and finds conflicts' finds_conflicts
+check 'apply refuses' fails_with 'does not apply.*is as it was' repo_make apply KERNEL="$kernel"
+check 'rebase stops at the first conflict that status named' stops_at_the_first
+check 'rebase resumes after each conflict, and shows a range-diff' resumes_to_the_end
+check 'the result exports, and then applies to that kernel' exports_for_the_new_base
+check 'the kernel was only read' same '' "$(find "$kernel" -newer "$SCRATCH/start")"
+finish
