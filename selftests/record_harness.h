@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Glue between the harness and the support code. A function that takes
+ * _metadata ends the test, as failed or skipped, if it cannot do its job.
+ */
+#ifndef RECORD_HARNESS_H
+#define RECORD_HARNESS_H
+
+#include <sched.h>
+#include <sys/ioctl.h>
+
+#include "kselftest_harness.h"
+#include "record_model.h"
+#include "record_sysctl.h"
+
+/* Holds a record of any size, and a few more. */
+#define LARGE_RING	(256 * 1024)
+
+#define WARN_COUNT_PATH	"/sys/kernel/warn_count"
+
+static long warnings_before;
+
+static inline void release_all(void)
+{
+	events_close();
+	max_stack_restore();
+}
+
+static inline void end_skipped(void)
+{
+	release_all();
+	_exit(KSFT_SKIP);
+}
+
+#define SKIP_TEST(...)	SKIP(end_skipped(), __VA_ARGS__)
+
+static inline void test_begin(void)
+{
+	warnings_before = read_number(WARN_COUNT_PATH);
+	pin_to_cpu(0);
+}
+
+static inline void test_end(struct __test_metadata *_metadata)
+{
+	release_all();
+	EXPECT_EQ(warnings_before, read_number(WARN_COUNT_PATH))
+		TH_LOG("the kernel warned: see dmesg");
+}
+
+/* A fixture whose tests run on one CPU, and fail if the kernel warns. */
+#define RECORD_FIXTURE(name)				\
+	FIXTURE(name) {};				\
+	FIXTURE_SETUP(name) { test_begin(); }		\
+	FIXTURE_TEARDOWN(name) { test_end(_metadata); }	\
+	FIXTURE_VARIANT(name)
+
+/* Make @attr sample each page fault in user mode, once a burst switches it on. */
+static inline struct perf_event_attr page_faults(struct perf_event_attr attr)
+{
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+	attr.sample_period = 1;
+	attr.disabled = 1;
+	attr.exclude_kernel = 1;
+	attr.exclude_hv = 1;
+
+	return attr;
+}
+
+#define PAGE_FAULTS(...)	page_faults((struct perf_event_attr){ __VA_ARGS__ })
+
+static inline struct perf_event_attr dummy_attr(bool inherit)
+{
+	return (struct perf_event_attr){
+		.type		= PERF_TYPE_SOFTWARE,
+		.config		= PERF_COUNT_SW_DUMMY,
+		.inherit	= inherit,
+		.exclude_kernel	= 1,
+		.exclude_hv	= 1,
+	};
+}
+
+static inline void skip_if_denied(struct __test_metadata *_metadata, int error)
+{
+	if (error == EACCES || error == EPERM)
+		SKIP_TEST("needs root, or a lower kernel.perf_event_paranoid");
+	if (error == ENOSYS)
+		SKIP_TEST("the kernel lacks perf events, or registers in samples");
+	if (error == EOVERFLOW)
+		SKIP_TEST("kernel.perf_event_max_stack is too low");
+	if (error == E2BIG)
+		SKIP_TEST("the kernel is too old for this perf_event_attr");
+}
+
+static inline struct event *open_on(struct __test_metadata *_metadata,
+				    struct perf_event_attr attr, int cpu, struct event *leader)
+{
+	struct event *event = event_open(&attr, 0, cpu, leader);
+	int error = event ? 0 : errno;
+
+	skip_if_denied(_metadata, error);
+	ASSERT_EQ(0, error)
+		TH_LOG("perf_event_open: %s", strerror(error));
+
+	return event;
+}
+
+/* An inherited event can only be mapped if it is bound to a CPU. */
+static inline struct event *open_event(struct __test_metadata *_metadata,
+				       struct perf_event_attr attr, struct event *leader)
+{
+	return open_on(_metadata, attr, attr.inherit ? sched_getcpu() : -1, leader);
+}
+
+static inline void map_ring(struct __test_metadata *_metadata, struct event *event,
+			    size_t size, bool overwrite)
+{
+	int error = event_map(event, size, overwrite) ? errno : 0;
+
+	if (error == EPERM)
+		SKIP_TEST("needs root, or a higher kernel.perf_event_mlock_kb");
+	ASSERT_EQ(0, error)
+		TH_LOG("mmap: %s", strerror(error));
+}
+
+static inline struct event *open_mapped(struct __test_metadata *_metadata,
+					struct perf_event_attr attr, size_t size)
+{
+	struct event *event = open_event(_metadata, attr, NULL);
+
+	map_ring(_metadata, event, size, false);
+
+	return event;
+}
+
+static inline void add_siblings(struct __test_metadata *_metadata, struct event *leader,
+				unsigned int nr)
+{
+	struct perf_event_attr attr = dummy_attr(leader->attr.inherit);
+
+	attr.use_clockid = leader->attr.use_clockid;
+	attr.clockid = leader->attr.clockid;
+	while (nr--)
+		open_event(_metadata, attr, leader);
+}
+
+/*
+ * If a child inherits all of a task's events, the two may swap theirs at a
+ * context switch, stream ids and all. One event that stays behind prevents it.
+ */
+static inline void forbid_context_swap(struct __test_metadata *_metadata)
+{
+	open_event(_metadata, dummy_attr(false), NULL);
+}
+
+static inline void assert_sound(struct __test_metadata *_metadata, const struct record *rec)
+{
+	ASSERT_EQ(0, rec->error[0])
+		TH_LOG("%s", rec->error);
+}
+
+static inline void take_record(struct __test_metadata *_metadata, struct event *event,
+			       struct record *rec, __u32 type)
+{
+	ASSERT_TRUE(event_next(event, rec))
+		TH_LOG("no record of type %u", type);
+	record_expect(rec, "header.type", rec->header.type, type);
+	assert_sound(_metadata, rec);
+}
+
+#endif /* RECORD_HARNESS_H */
