@@ -6,13 +6,17 @@
 . "$(dirname "$0")/../lib/tap.sh"
 
 side=${SIDE:-series}
-bundle=$("$TOP/scripts/selftests.sh" x86_64 "${TESTS_SIDE:-$side}")
+use_source base
+base=$("$TOP/scripts/kernel.sh" x86_64 base)
+gcc -O2 -Wall -Werror -static -D_GNU_SOURCE -isystem "$base/include" -I"$SRC/tools/testing/selftests" -I"$TOP/selftests" \
+	"$TOP/tests/abi/dump.c" "$TOP"/selftests/record_{event,reader,workload}.c -o "$SCRATCH/dump"
 
 # dump FLAVOUR SIDE NAME: the workload's output, in $SCRATCH/NAME/abi.
 dump() {
 	local kernel
 	kernel=$("$TOP/scripts/kernel.sh" "$1" "$2")
-	"$TOP/scripts/guest.sh" --add "$bundle/record_abi" --out "$SCRATCH/$3" "$kernel" 'record_abi >out/abi'
+	"$TOP/scripts/guest.sh" --icount --append 'norandmaps sysctl.kernel.sched_rt_runtime_us=-1' \
+		--add "$SCRATCH/dump" --out "$SCRATCH/$3" "$kernel" 'dump >out/abi'
 }
 
 # Software events have no branch stack; nothing else may be refused.

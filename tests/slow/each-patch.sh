@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Every patch builds on top of those before it, without a warning in what it touches.
+# PATCHES=regex picks some by their subjects.
+# shellcheck source=../lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=../../scripts/lib/warnings.sh
+. "$TOP/scripts/lib/warnings.sh"
+
+use_source base
+vmlinux=$("$TOP/scripts/kernel.sh" x86_64 base)/vmlinux
+tip=$(side_commit "${SIDE:-series}")
+X86_OBJECTS=(kernel/events/built-in.a kernel/trace/bpf_trace.o
+	arch/x86/{events/{core,intel/ds,amd/ibs},kernel/perf_regs}.o)
+
+symbols() { nm --format=just-symbols "$@" | grep -v ':$' | sort -u; }
+
+# A header change would rebuild most of a kernel. So build only the objects that the
+# series touches, and check that what they need is in them or in the rest of the base.
+build_x86() {
+	use_flavour test
+	configure "$OUT/test"
+	kbuild "$OUT/test" KCFLAGS=-Werror kernel/events/ "${X86_OBJECTS[@]:1}"
+	cd "$OUT/test"
+	symbols --defined-only --extern-only "${X86_OBJECTS[@]}" >"$SCRATCH/own"
+	symbols --undefined-only "${X86_OBJECTS[@]}" | comm -23 - "$SCRATCH/own" >"$SCRATCH/needed"
+	[ -s "$SCRATCH/needed" ]
+	# The first call is for the base.
+	[ -e "$SCRATCH/rest" ] || symbols --defined-only "$vmlinux" | comm -23 - "$SCRATCH/own" |
+		sort -u - "$SCRATCH/needed" >"$SCRATCH/rest"
+	same '' "$(comm -23 "$SCRATCH/needed" "$SCRATCH/rest")"
+}
+
+build_other_arch() {
+	use_target "$1"
+	[ "$TARGET_DIR/.config" -nt "$SCRATCH/rest" ] || configure_target
+	mapfile -t objects < <(sed -n "s|^\(arch/$TARGET_ARCH/.*\)\.c$|\1.o|p" "$SCRATCH/files")
+	kbuild "$TARGET_DIR" KCFLAGS=-Werror "${objects[@]}"
+}
+
+touches() { grep -qE "^($1)" "$SCRATCH/files"; }
+
+builds() {
+	local target
+	cache_git diff-tree -r --name-only --no-commit-id --root "$1" >"$SCRATCH/files"
+	# These two are built on the patch's own commit, by scripts with a source tree of their own.
+	! touches 'tools/(perf|include|lib)/' || "$TOP/scripts/perf.sh" "commit:$1"
+	! touches tools/testing/ || "$TOP/scripts/selftests.sh" x86_64 "commit:$1"
+
+	checkout_source each-patch "$(cache_git rev-parse "$1^{tree}")"
+	! touches '(arch/x86|include|init|kernel|lib)/' || (build_x86)
+	for target in ppc64le:powerpc s390:s390 mips:mips loongarch:loongarch; do
+		! touches "arch/${target#*:}/" || build_other_arch "${target%:*}"
+	done
+}
+
+builds_base() {
+	checkout_source each-patch "$SRC_ID"
+	build_x86
+}
+
+lock each-patch
+check 'the base' builds_base
+while read -r commit subject; do
+	check "$subject" builds "$commit"
+done < <(cache_git log --reverse --format='%H %s' "v$BASE_VERSION..$tip" | grep -v '^[^ ]* cover/' | grep -E "${PATCHES:-.}")
+finish

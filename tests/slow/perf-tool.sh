@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The perf tool's regression tests fail on the base. In the guest, each perf reads
+# what the other recorded on the other kernel, with the same output.
+# shellcheck source=../lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=../lib/perf.sh
+. "$TOP/tests/lib/perf.sh"
+
+side=${SIDE:-series}
+
+fails_on_base() {
+	local commit perf
+	export GIT_INDEX_FILE=$SCRATCH/index
+	need_base
+	cache_git read-tree "v$BASE_VERSION"
+	cache_git apply --cached "$TOP"/patches/tools/*-perf-test-Add-tests-that-read-recordings*.patch
+	commit=$(cache_git commit-tree -m tests "$(cache_git write-tree)")
+	unset GIT_INDEX_FILE
+	perf=$("$TOP/scripts/perf.sh" "commit:$commit")
+	perf_test "$perf" 'Recordings with' | grep -E '^(not )?ok' | tee "$SCRATCH/tap"
+	[ "$(grep -c '^not ok' "$SCRATCH/tap")" -ge 16 ]
+	same 'Ids at the same position' "$(sed -n 's/^ok [0-9]* - //p' "$SCRATCH/tap")"
+}
+check 'the regression tests fail on the base' fails_on_base
+
+mkdir "$SCRATCH/bin"
+cp "$("$TOP/scripts/perf.sh" base)" "$SCRATCH/bin/old"
+cp "$("$TOP/scripts/perf.sh" "$side")" "$SCRATCH/bin/new"
+cp "$TOP/tests/perf/cross-read.sh" "$SCRATCH/bin"
+
+# cross_read FLAVOUR SIDE RECORDER
+cross_read() {
+	local kernel
+	kernel=$("$TOP/scripts/kernel.sh" "$1" "$2")
+	"$TOP/scripts/guest.sh" --timeout 1800 --add "$SCRATCH/bin" "$kernel" "sh cross-read.sh $3" >"$SCRATCH/tap"
+}
+
+check 'the patched perf records on the patched kernel' cross_read test "$side" new
+check_tap 'recorded on the series' "$SCRATCH/tap"
+check "the base's perf records on the base" cross_read x86_64 base old
+check_tap 'recorded on the base' "$SCRATCH/tap"
+finish
