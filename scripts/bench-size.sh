@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # usage: bench-size.sh FLAVOUR SIDE
 #
-# Print, as rows of the benchmark, the bytes of code in kernel/events and
-# sizeof(struct perf_sample_data).
+# Print, as rows of the benchmark, the bytes of code in kernel/events,
+# sizeof(struct perf_sample_data), and the stack that writing a sample takes.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -13,7 +13,7 @@ use_flavour "$flavour"
 use_source "$2"
 
 measure() {
-	local dir=$OUT/$flavour compile
+	local dir=$OUT/$flavour compile file
 	lock "kernel-$flavour-$(basename "${SRC%/linux}")"
 	configure "$dir"
 	kbuild "$dir" kernel/events/
@@ -27,12 +27,20 @@ measure() {
 	sh -c "$compile -c -o \"\$0.o\" \"\$0.c\"" "$SCRATCH/probe"
 	"${CROSS}nm" -S -t d "$SCRATCH/probe.o" |
 		awk '$4 == "probe" { print "size/perf_sample_data", $2 + 0 }' | grep . >>"$1/sizes"
+
+	for file in core ring_buffer callchain sample; do
+		[ ! -e "$SRC/kernel/events/$file.c" ] ||
+			sh -c "${compile#ccache } -fcallgraph-info=su -c -o \"\$0\" \"\$1\"" "$SCRATCH/$file.o" "$SRC/kernel/events/$file.c"
+	done
+	depth() { awk -v from=perf_event_output_forward -v to="$1" -f "$TOP/scripts/stack-depth.awk" "$SCRATCH"/*.ci; }
+	echo "size/stack $(depth '')" >>"$1/sizes"
+	echo "size/stack-at-unwinder $(depth perf_callchain_kernel)" >>"$1/sizes"
 }
 
 key=$({
 	echo "$SRC_ID"
 	"$COMPILER" --version
-	cat "${FRAGMENTS[@]}" "$0"
+	cat "${FRAGMENTS[@]}" "$0" "$TOP/scripts/stack-depth.awk"
 } | digest)
 dir=$(cached "size-$flavour" "$key" step "Sizing kernel/events of the $flavour kernel ($2)" measure)
 cat "$dir/sizes"

@@ -20,7 +20,6 @@ build() {
 	make -C "$SRC" O="$dir" -j"$JOBS" ARCH="$KARCH" CROSS_COMPILE="$CROSS" headers
 	make -C "$SRC/$tests/perf_events" -j"$JOBS" OUTPUT="$1" ARCH="$KARCH" CC="${CROSS}gcc" \
 		KHDR_INCLUDES="-isystem $dir/usr/include" USERLDFLAGS='-static -s'
-	rm "$1"/*.o
 	install -m 755 "$TOP/scripts/selftests-run.sh" "$1/run"
 }
 
