@@ -241,7 +241,7 @@ static void init_regs(struct sample_test *t, struct pt_regs *regs, unsigned long
 }
 
 /* A user stack with nothing mapped above it. */
-static void init_stack(struct sample_test *t)
+static void map_stack(struct sample_test *t)
 {
 	unsigned long stack;
 
@@ -273,7 +273,7 @@ static void init_inputs(struct sample_test *t)
 	}
 	init_regs(t, &t->regs, 0x10);
 	init_regs(t, &t->pmu_regs, 0x80);
-	init_stack(t);
+	map_stack(t);
 
 	t->attr = (struct perf_event_attr) {
 		.type			= test_pmu.type,

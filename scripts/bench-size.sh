@@ -33,8 +33,8 @@ measure() {
 			sh -c "${compile#ccache } -fcallgraph-info=su -c -o \"\$0\" \"\$1\"" "$SCRATCH/$file.o" "$SRC/kernel/events/$file.c"
 	done
 	depth() { awk -v from=perf_event_output_forward -v to="$1" -f "$TOP/scripts/stack-depth.awk" "$SCRATCH"/*.ci; }
-	echo "size/stack $(depth '')" >>"$1/sizes"
-	echo "size/stack-at-unwinder $(depth perf_callchain_kernel)" >>"$1/sizes"
+	depth '' | sed 's|^|size/stack |' >>"$1/sizes"
+	depth get_perf_callchain | sed 's|^|size/stack-at-callchain |' >>"$1/sizes"
 }
 
 key=$({

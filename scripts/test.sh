@@ -28,6 +28,7 @@ run() {
 
 # Not "&", whose jobs would ignore Ctrl-C.
 export -f log_of run say
+# shellcheck disable=SC2016 # that shell expands it
 printf '%s\0' "$@" | BUILD=$BUILD SCRATCH=$SCRATCH xargs -0 -n 1 -P $((JOBS < 4 ? JOBS : 4)) bash -c 'run "$0"'
 
 passed=0 skipped=0 failures=()

@@ -185,9 +185,9 @@ static void assert_lost_counts(struct __test_metadata *_metadata, struct event *
 	model_check_members(rec, leader);
 	assert_sound(_metadata, rec);
 	EXPECT_EQ(LEADER_LOST, read_entry(&rec->read, 0).lost);
-	if (leader->attr.read_format & PERF_FORMAT_GROUP) {
-		EXPECT_EQ(SIBLING_LOST, read_entry(&rec->read, 1).lost);
-	}
+	if (!(leader->attr.read_format & PERF_FORMAT_GROUP))
+		return;
+	EXPECT_EQ(SIBLING_LOST, read_entry(&rec->read, 1).lost);
 }
 
 static void assert_lost_in_sample(struct __test_metadata *_metadata, __u64 format, bool inherit)

@@ -84,7 +84,9 @@ struct sample_shape model_shape(const struct event *event, unsigned int depth)
 
 unsigned int model_lost_size(const struct event *event)
 {
-	return 8 * (3 + (event->attr.sample_id_all ? bits(event->attr.sample_type & ID_FIELDS) : 0));
+	__u64 trailer = event->attr.sample_id_all ? event->attr.sample_type & ID_FIELDS : 0;
+
+	return 8 * (3 + bits(trailer));
 }
 
 static void check_time(struct record *rec, clockid_t clock, const struct burst *burst)

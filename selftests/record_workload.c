@@ -72,7 +72,7 @@ static unsigned long fake_stack(unsigned int depth)
 	}
 
 	/* The last frame is the one that holds the last return address. */
-	(RETURN_WORD < FRAME_WORDS ? frame - FRAME_WORDS : frame)[0] = 0;
+	frame[(RETURN_WORD / FRAME_WORDS - 1) * FRAME_WORDS] = 0;
 
 	return (unsigned long)stack;
 }

@@ -58,7 +58,7 @@ is_ready_to_post() {
 	mkdir "$SCRATCH/$1"
 	same $((count + 1)) "$(git mailsplit -o"$SCRATCH/$1" "$mbox/$1.mbx")"
 	cd "$SCRATCH/$1"
-	same "Subject: $title" "$(git mailinfo body diff <0001 | grep ^Subject:)"
+	same "Subject: $title" "$(git mailinfo body diff <./0001 | grep ^Subject:)"
 	grep -qF -e "$(patch_text "$1/cover-letter.txt" | sed -n 3p)" 0001
 	same "$count" "$(grep -l '^In-Reply-To: <cover' 0* | wc -l)"
 	same $((count + 1)) "$(grep -l '^To: .*@' 0* | wc -l)"

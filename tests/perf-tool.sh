@@ -1,3 +1,4 @@
+#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The perf tool's own tests of records. They open no event, so they run here.
 # shellcheck source=lib/tap.sh

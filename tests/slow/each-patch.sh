@@ -1,3 +1,4 @@
+#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Every patch builds on top of those before it, without a warning in what it touches.
 # PATCHES=regex picks some by their subjects.

@@ -1,3 +1,4 @@
+#!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The perf tool's regression tests fail on the base. In the guest, each perf reads
 # what the other recorded on the other kernel, with the same output.

@@ -399,6 +399,28 @@ E << assigned.E;
 
 facts[at(ps)]["assigned"].add(E)
 
+@initialized depends on pair exists@
+identifier E;
+expression L, R;
+expression X != NULL;
+position store.ps;
+@@
+
+{
+... when any
+struct perf_event *E = X;
+... when any
+L =@ps R;
+... when any
+}
+
+@script:python@
+ps << store.ps;
+E << initialized.E;
+@@
+
+facts[at(ps)]["assigned"].add(E)
+
 @script:python depends on sized_by_hand@
 ps << store.ps;
 @@
@@ -523,6 +545,36 @@ p << simple.p;
 @@
 
 facts[at(p)]["simple"].add(True)
+
+// A branch with a comment keeps its braces.
+
+@then_branch depends on patch && names_flags disable neg_if, ne_if, braces0, braces1, braces2, braces3, braces4@
+comments c : script:python() { bool(c[0].before) };
+statement S, S2;
+position p;
+@@
+
+if@p (...) { S@c } else S2
+
+@else_branch depends on patch && names_flags disable neg_if, ne_if, drop_else, braces0, braces1, braces2, braces3, braces4@
+comments c : script:python() { bool(c[0].before) };
+statement S, S1;
+position p;
+@@
+
+if@p (...) S1 else { S@c }
+
+@script:python@
+p << then_branch.p;
+@@
+
+facts[at(p)]["simple"].clear()
+
+@script:python@
+p << else_branch.p;
+@@
+
+facts[at(p)]["simple"].clear()
 
 @touched depends on patch && names_flags disable neg_if, ne_if@
 statement S;
@@ -693,9 +745,9 @@ expression D, E, R;
 identifier submit = {perf_event_overflow, perf_event_output};
 @@
 
-  perf_sample_save_raw_data(D,
-+ E,
-  R);
+- perf_sample_save_raw_data(D, R)
++ perf_sample_save_raw_data(D, E, R)
+  ;
   ... when != E = ...
   submit(E, D, ...)
 
