@@ -28,7 +28,8 @@ recipients() {
 	slim_git diff-tree -p "$1" "$2" >"$SCRATCH/diff"
 	found=$(cached recipients "$(cat - "$0" "$SCRATCH/diff" <<<"$BASE_SHA256" | digest)" \
 		step "Finding recipients" get_maintainers "$SCRATCH/diff")
-	awk '{ print /[(,](maintainer|supporter):/ ? "to" : "cc", $1 }' "$found/list"
+	awk 'match($0, /[^ <]+@[^ >]+/) { print /[(,](maintainer|supporter):/ ? "to" : "cc", substr($0, RSTART, RLENGTH) }' \
+		"$found/list"
 }
 
 # write_mbox NAME FROM TO, with the cover letter and recipients in SCRATCH.

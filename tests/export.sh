@@ -10,6 +10,7 @@ editing() {
 	slim_git branch -f editing "$(GIT_AUTHOR_DATE=2001-02-03T04:05:06 commit_series slim_git "$SLIM_BASE" covers)"
 	fresh
 	tree checkout -q editing
+	cp "$SOURCES/git/info/attributes" "$TREE/.git/info"
 }
 export_tree() { repo_make export TREE="$TREE"; }
 

@@ -95,6 +95,12 @@ position p : script:python() { outside_core(p) };
 
 struct perf_sample_data@p
 
+@names_init@
+position p : script:python() { outside_core(p) };
+@@
+
+perf_sample_data_init@p(...)
+
 @names_flags@
 expression E;
 position p : script:python() { outside_core(p) };
@@ -792,14 +798,14 @@ position p != {other_type.p, flags_changed.p};
 * \(U->sample_flags@p\|U.sample_flags@p\) & G
 )
 
-@size depends on !patch && names_type@
+@size depends on !patch && (names_type || names_init)@
 {struct perf_sample_data, struct perf_sample_data *} D;
 position p;
 @@
 
 * \(D->dyn_size@p\|D.dyn_size@p\)
 
-@stored depends on !patch && (names_type || names_flags)@
+@stored depends on !patch && (names_type || names_init || names_flags)@
 {struct perf_sample_data, struct perf_sample_data *} D;
 identifier m = {ip, tid_entry, time, addr, phys_addr, weight, data_src, txn, callchain, raw,
 		br_stack, regs_user, regs_intr, id, stream_id, cpu_entry};
