@@ -47,7 +47,7 @@ function fault(fixture) {
 	if (fixture == "deep_callchain") return "A deep callchain overflows header.size"
 	if (fixture == "large_max_stack") return "A large kernel.perf_event_max_stack loses frames"
 	if (fixture == "huge_max_stack") return "A huge kernel.perf_event_max_stack makes the allocator warn"
-	if (fixture == "small_ring") return "A record larger than an overwritable ring overwrites itself"
+	if (fixture == "small_ring") return "A record about as large as its ring overwrites itself, or silences the ring"
 	if (fixture == "after_lost") return "A LOST record changes the record after it"
 	if (fixture == "large_raw") return "Large BPF output overflows header.size"
 	if (fixture == "raw_padding") return "The padding of raw data holds old bytes of the ring"

@@ -11,9 +11,9 @@ RECORD_FIXTURE(small_ring) {
 FIXTURE_VARIANT_ADD(small_ring, forward) { false };
 FIXTURE_VARIANT_ADD(small_ring, backward) { true };
 
-/* An overwritable ring of one page, for records that are @excess bytes larger. */
+/* A ring of one page, for records that are @excess bytes larger. */
 static struct event *open_small_ring(struct __test_metadata *_metadata, bool backward,
-				     unsigned int excess)
+				     int excess, bool overwrite)
 {
 	/* The header, size and dyn_size make up the rest. */
 	unsigned int dump = getpagesize() + excess - 3 * 8;
@@ -29,7 +29,7 @@ static struct event *open_small_ring(struct __test_metadata *_metadata, bool bac
 				       .read_format = PERF_FORMAT_LOST,
 				       .write_backward = backward),
 			   NULL);
-	map_ring(_metadata, event, 0, true);
+	map_ring(_metadata, event, 0, overwrite);
 
 	return event;
 }
@@ -39,9 +39,10 @@ TEST_F(small_ring, too_large_is_lost)
 	const unsigned int excess[] = { 8, 4096 + 3 * 8 };
 
 	for (int i = 0; i < ARRAY_SIZE(excess); i++) {
-		struct event *event = open_small_ring(_metadata, variant->backward, excess[i]);
 		struct burst burst = { .faults = 3 };
+		struct event *event;
 
+		event = open_small_ring(_metadata, variant->backward, excess[i], true);
 		burst_run(&burst);
 		assert_drained(_metadata, event);
 		assert_lost(_metadata, event, burst.faults);
@@ -51,7 +52,7 @@ TEST_F(small_ring, too_large_is_lost)
 
 TEST_F(small_ring, exact_fit_arrives)
 {
-	struct event *event = open_small_ring(_metadata, variant->backward, 0);
+	struct event *event = open_small_ring(_metadata, variant->backward, 0, true);
 	struct burst burst = { .faults = 1 };
 
 	burst_run(&burst);
@@ -62,7 +63,19 @@ TEST_F(small_ring, exact_fit_arrives)
 /* There is room for the sample, but not for a PERF_RECORD_LOST as well. */
 TEST_F(small_ring, exact_fit_after_loss)
 {
-	struct event *event = open_small_ring(_metadata, variant->backward, 0);
+	struct event *event = open_small_ring(_metadata, variant->backward, 0, true);
+	struct burst burst = { .faults = 1 };
+
+	lose_samples(_metadata, event, 2, false);
+	burst_run(&burst);
+	assert_samples(_metadata, event, &burst);
+	assert_lost(_metadata, event, 2);
+}
+
+/* The same in a writable ring, which is never filled to its last word. */
+TEST_F(small_ring, writable_fit_after_loss)
+{
+	struct event *event = open_small_ring(_metadata, variant->backward, -8, false);
 	struct burst burst = { .faults = 1 };
 
 	lose_samples(_metadata, event, 2, false);

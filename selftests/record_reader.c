@@ -343,6 +343,17 @@ static void parse_side_band(struct cursor *c, const struct perf_event_attr *attr
 	case PERF_RECORD_ITRACE_START:
 		take(c, "tid");
 		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		take_array(c, "mapping", rec->header.type == PERF_RECORD_MMAP ? 4 : 8, 1);
+		parse_string(c, "filename");
+		break;
+	case PERF_RECORD_NAMESPACES:
+		take(c, "tid");
+		take_array(c, "namespaces", take(c, "nr_namespaces"), 2);
+		break;
+	case PERF_RECORD_SWITCH:
+		break;
 	case PERF_RECORD_EXIT:
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_THROTTLE:

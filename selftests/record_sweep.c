@@ -206,11 +206,14 @@ static struct outcome predict(const struct sampler *sampler, __u64 size, unsigne
 	__u64 room = event->ring_size;
 
 	/* A writable ring is never filled to its last byte. */
-	if (!event->overwrite)
-		room -= 1 + (sampler->unreported ? model_lost_size(event) : 0);
+	room -= !event->overwrite;
+
+	/* A PERF_RECORD_LOST waits if there can never be room for a sample beside it. */
+	out.lost_record = sampler->unreported && size + model_lost_size(event) <= room;
+	if (out.lost_record)
+		room -= model_lost_size(event);
 
 	out.nr = room / size < faults ? room / size : faults;
-	out.lost_record = out.nr && sampler->unreported;
 	if (event->overwrite && out.nr)
 		out.first = faults - out.nr;
 	else

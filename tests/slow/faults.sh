@@ -9,7 +9,7 @@
 guards=(
 	'full_stack.alone.*' 'full_stack.dwarf.*' 'small_ring.*.exact_fit_arrives'
 	'large_raw.alone.arrives' 'large_raw.fixed_fields.arrives'
-	'group.leader_closed' 'group.read_record_at_exit'
+	'group.sibling_closed' 'group.leader_closed' 'group.read_record_at_exit'
 	'group_lost.read' 'group_lost.sample' 'no_aux_buffer.is_empty'
 	# The x86_64 flavour zeroes the kernel's stack, which hides this fault.
 	'bpf_addr.*'
