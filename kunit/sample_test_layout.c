@@ -144,13 +144,18 @@ static void absent_registers(struct kunit *test)
 static void stack_ends_early(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
+	unsigned long sp = t->stack + SAMPLE_STACK_SIZE - 512;
 
 	sample_need_stack(t);
 	t->attr.sample_type = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC;
 	t->attr.sample_stack_user = 2048;
-	sample_set_sp(&t->regs, t->stack + SAMPLE_STACK_SIZE - 512);
+	sample_set_sp(&t->regs, sp);
 	sample_open(t);
-	t->want.stack.valid = 512;
+
+	/* A copy from userspace may give up some bytes before the fault. */
+	t->want.stack.valid = 2048 - arch_perf_out_copy_user(t->seen, (void *)sp, 2048);
+	KUNIT_ASSERT_GT(test, t->want.stack.valid, 256);
+	KUNIT_ASSERT_LE(test, t->want.stack.valid, 512);
 	sample_expect(t);
 
 	/* What is skipped crosses a page. */

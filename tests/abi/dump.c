@@ -208,6 +208,7 @@ static void side_band(__u64 fields, int n)
 	struct event *event;
 	void *map;
 
+	skip_to_pid(1010 + 10 * n);
 	sprintf(name, "side-band/%#llx", fields);
 	attr.sample_id_all = fields != 0;
 	attr.use_clockid = 1;
@@ -226,7 +227,6 @@ static void side_band(__u64 fields, int n)
 	attr = software(PERF_COUNT_SW_DUMMY, 0);
 	event_open(&attr, 0, 0, NULL);
 
-	skip_to_pid(1010 + 10 * n);
 	events_switch(true);
 	map = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	run_in_child(child_work, NULL);
