@@ -5,7 +5,7 @@
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
 
-kernel=$("$TOP/scripts/kernel.sh" x86_64 base)
+kernel=$("$TOP/scripts/kernel.sh" test series)
 guest() { "$TOP/scripts/guest.sh" --memory 256 "${@:2}" "$kernel" "$1"; }
 
 passes_things_through() {

@@ -1,14 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# The record selftests on the series, on two CPUs, and what the bundle's `run`
-# tells a user whose kernel is the base.
+# The record selftests on the series, on two CPUs, and how they treat a user's machine.
+# tests/slow/faults.sh runs them on the base.
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
 
 side=${SIDE:-series}
 bundle=$("$TOP/scripts/selftests.sh" x86_64 "${TESTS_SIDE:-$side}")
 series=$("$TOP/scripts/kernel.sh" test "$side")
-base=$("$TOP/scripts/kernel.sh" x86_64 base)
 guest() { "$TOP/scripts/guest.sh" --add "$bundle" "$@"; }
 
 run_series() { guest --smp 2 "$series" 'run --tap' | tee "$SCRATCH/tap"; }
@@ -38,7 +37,7 @@ as_a_user='
 
 	echo 1 >/proc/sys/kernel/panic_on_warn
 	step panic run'
-check 'run --no-warn leaves the base without a warning' guest --timeout 300 --out "$SCRATCH/out" "$base" "$as_a_user"
+check 'the steps run' guest --timeout 300 --out "$SCRATCH/out" "$series" "$as_a_user"
 
 # says STEP PATTERN...: the step's output has a line for each pattern.
 says() {
@@ -47,7 +46,7 @@ says() {
 		grep -qE "$pattern" "$SCRATCH/out/$1" || die "expected '$pattern' in:" "$(<"$SCRATCH/out/$1")"
 	done
 }
-check 'run names the faults of the base' says root '^FAULT  A deep callchain' ' shared_counter\.id\.' '^status 1$'
+check 'run finds no fault' says root '^No fault found' '^status 0$'
 check 'the sysctl is restored' says sysctl '^99$'
 check 'the sysctl is restored when the tests are killed' says killed '^99$'
 check 'without root, cases skip with a reason' says unprivileged \

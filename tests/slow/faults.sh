@@ -31,6 +31,13 @@ check 'the cases run to their end on the base' boot base "$base" --allow-warn
 check 'the cases run on the fixes without a kernel warning' boot fixes "$fixes"
 check 'the cases run on the series without a kernel warning' boot series "$series"
 
+names_faults() {
+	"$TOP/scripts/guest.sh" --add "$bundle" "$base" 'run --no-warn; echo status $?' >"$SCRATCH/run"
+	grep -A 1 '^FAULT  A deep callchain' "$SCRATCH/run" | grep ' deep_callchain\.'
+	grep -x 'status 1' "$SCRATCH/run"
+}
+check "run --no-warn names the base's faults, and leaves it without a warning" names_faults
+
 # results CASE: how it did on the base, the fixes and the series.
 results() {
 	local name
