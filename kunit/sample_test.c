@@ -167,8 +167,8 @@ static void link_events(struct sample_test *t)
 
 	t->event->parent = t->parent;
 	t->event->aux_event = t->aux_event;
-	RCU_INIT_POINTER(primary_event(t->event)->rb, t->rb);
-	RCU_INIT_POINTER(t->aux_event->rb, t->aux_rb);
+	primary_event(t->event)->rb = t->rb;
+	t->aux_event->rb = t->aux_rb;
 }
 
 static void unlink_member(struct perf_event *event)
@@ -180,8 +180,8 @@ static void unlink_member(struct perf_event *event)
 
 static void unlink_events(struct sample_test *t)
 {
-	RCU_INIT_POINTER(t->aux_event->rb, NULL);
-	RCU_INIT_POINTER(primary_event(t->event)->rb, NULL);
+	t->aux_event->rb = NULL;
+	primary_event(t->event)->rb = NULL;
 	t->event->aux_event = NULL;
 	t->event->parent = NULL;
 

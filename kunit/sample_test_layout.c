@@ -145,6 +145,7 @@ static void stack_ends_early(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 	unsigned long sp = t->stack + SAMPLE_STACK_SIZE - 512;
+	struct perf_output_handle probe = { .addr = t->seen, .size = PAGE_SIZE };
 
 	sample_need_stack(t);
 	t->attr.sample_type = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC;
@@ -153,7 +154,7 @@ static void stack_ends_early(struct kunit *test)
 	sample_open(t);
 
 	/* A copy from userspace may give up some bytes before the fault. */
-	t->want.stack.valid = 2048 - arch_perf_out_copy_user(t->seen, (void *)sp, 2048);
+	t->want.stack.valid = 2048 - __output_copy_user(&probe, (void *)sp, 2048);
 	KUNIT_ASSERT_GT(test, t->want.stack.valid, 256);
 	KUNIT_ASSERT_LE(test, t->want.stack.valid, 512);
 	sample_expect(t);

@@ -379,7 +379,7 @@ static void shared_buffers_change_after_sizing(struct kunit *test)
 
 static void unmap_aux_buffer(struct sample_test *t)
 {
-	RCU_INIT_POINTER(t->aux_event->rb, NULL);
+	t->aux_event->rb = NULL;
 }
 
 static void drop_aux_event(struct sample_test *t)

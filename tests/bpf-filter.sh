@@ -40,7 +40,7 @@ counted() { same "$2" "$(sed -n "s/^$1: //p" "$SCRATCH/results")"; }
 
 has_members_of_perf_filter() {
 	local members member
-	mapfile -t members < <(grep -oP '\bdata->\K\w+' "$SRC/tools/perf/util/bpf_skel/sample_filter.bpf.c" | sort -u)
+	mapfile -t members < <(grep -oP 'kctx->data->\K\w+' "$SRC/tools/perf/util/bpf_skel/sample_filter.bpf.c" | sort -u)
 	[ ${#members[@]} -gt 10 ] || die "found only: ${members[*]}"
 	pahole -F btf -C perf_sample_data "$FILES/series.btf" >"$SCRATCH/layout"
 	for member in "${members[@]}"; do

@@ -31,4 +31,4 @@ int filter(void *ctx)
 	return BPF_CORE_READ(data, addr) / 4096 % 2;
 }
 
-char license[] SEC("license") = "GPL";
+char program_license[] SEC("license") = "GPL";
