@@ -15,7 +15,7 @@ say "==> Booting the patched kernel"
 	show() { printf "\nguest# %s\n" "$*"; "$@"; }
 	set -e
 	show uname -sr
-	show perf record -g -e cpu-clock -F 999 -- perf bench sched pipe -l 20000
+	show perf record -g --kernel-callchains --no-bpf-event -e cpu-clock -F 999 -- perf bench sched pipe -l 20000
 	show perf report --stdio --no-children --percent-limit 2 -g graph,1,caller >report
 	grep . report | head -n 60' | tee "$SCRATCH/output"
 grep -qE '%.* \[k\] [a-z_]+' "$SCRATCH/output" || die "the report has no sample in a kernel function"

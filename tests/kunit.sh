@@ -14,5 +14,7 @@ kernel=$("$TOP/scripts/kernel.sh" test "${SIDE:-series}")
 check 'the test kernel has the options that the series adds' \
 	same '' "$(grep ^CONFIG_ "$TOP/configs/series.config" | grep -vxFf "$kernel/config")"
 check '.kunitconfig is complete by itself' kunit_py kunit-alone config
-check_kunit_py kunit --kunitconfig="$kernel/config"
+# Kconfig probes these tools, which may have changed since that kernel was built.
+grep -vE '^CONFIG_(RUST|BINDGEN)' "$kernel/config" >"$SCRATCH/config"
+check_kunit_py kunit --kunitconfig="$SCRATCH/config"
 finish

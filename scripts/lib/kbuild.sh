@@ -37,7 +37,8 @@ use_flavour() {
 	else
 		COMPILER=${CROSS}gcc KBUILD_ARGS=("CROSS_COMPILE=$CROSS")
 	fi
-	KBUILD_ARGS+=("ARCH=$arch" "CC=ccache $COMPILER")
+	# No flavour needs pahole, whose installation would otherwise rebuild everything.
+	KBUILD_ARGS+=("ARCH=$arch" "CC=ccache $COMPILER" PAHOLE=no-pahole)
 }
 
 # kbuild DIR TARGET...: make in the build directory DIR, for SRC and the flavour.

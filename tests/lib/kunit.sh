@@ -15,7 +15,8 @@ kunit_py() (
 	chmod +x "$SCRATCH/bin/qemu-system-x86_64"
 	cd "$SRC" || exit
 	PATH=$SCRATCH/bin:$PATH tools/testing/kunit/kunit.py "$2" --arch=x86_64 --kunitconfig=kernel/events \
-		--build_dir="$OUT/$1" --make_options='CC=ccache gcc' "${@:3}"
+		--build_dir="$OUT/$1" --make_options='CC=ccache gcc' \
+		--make_options=PAHOLE=no-pahole "${@:3}"
 )
 
 # check_kunit_py NAME [OPTION...]: the tests for one `kunit.py run`.
