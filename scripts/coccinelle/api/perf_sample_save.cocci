@@ -101,6 +101,15 @@ position p : script:python() { outside_core(p) };
 
 perf_sample_data_init@p(...)
 
+// A sample inside another struct needs no mention of its type. spatch skips such
+// a file unless a rule with an action depends on the call.
+
+@script:python@
+p << names_init.p;
+@@
+
+pass
+
 @names_flags@
 expression E;
 position p : script:python() { outside_core(p) };
