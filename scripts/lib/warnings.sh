@@ -84,7 +84,10 @@ compile_files() {
 	configure_target
 	kbuild "$TARGET_DIR" W=1 prepare
 	(cd "$TARGET_DIR" && rm -f "${objects[@]}")
-	kbuild "$TARGET_DIR" -O W=1 V=1 C=1 CHECK="$sparse" "${objects[@]}" >"$TARGET_DIR/commands" 2>"$TARGET_DIR/log" || {
+	# kbuild's probe of sparse splits the quoted flags of mips and loongarch, fails, and
+	# would turn C=1 off.
+	kbuild "$TARGET_DIR" -O W=1 V=1 C=1 KBUILD_CHECKSRC=1 CHECK="$sparse" "${objects[@]}" \
+		>"$TARGET_DIR/commands" 2>"$TARGET_DIR/log" || {
 		cat "$TARGET_DIR/log"
 		return 1
 	}
