@@ -6,7 +6,6 @@
 #include <linux/cgroup.h>
 #include <linux/mm.h>
 #include <linux/mman.h>
-#include <linux/perf_regs.h>
 #include <linux/prandom.h>
 #include <linux/sched.h>
 #include <linux/slab.h>

@@ -4,7 +4,6 @@
  * include/uapi/linux/perf_event.h line by line. It is the reference for the
  * real writer, so it must not use sample_fields.h or struct perf_record_format.
  */
-#include <linux/perf_regs.h>
 #include <linux/string.h>
 
 #include "sample_test_encode.h"

@@ -115,12 +115,10 @@ static void skip_unless(bool ok, const char *what)
 
 static double now(void)
 {
-	static time_t epoch;
 	struct timespec ts;
 
 	clock_gettime(CLOCK_MONOTONIC, &ts);
-	epoch = epoch ?: ts.tv_sec;
-	return (ts.tv_sec - epoch) * 1e9 + ts.tv_nsec;
+	return ts.tv_sec * 1e9 + ts.tv_nsec;
 }
 
 static int compare(const void *a, const void *b)
@@ -243,6 +241,8 @@ static struct perf_event_attr software_attr(const struct row *row, uint64_t conf
 		.sample_type		= row->sample_type,
 		.read_format		= row->members ? PERF_FORMAT_GROUP | PERF_FORMAT_ID : 0,
 		.sample_id_all		= 1,
+		/* Without frame pointers, a walk of our stack goes wherever a register points. */
+		.exclude_callchain_user	= 1,
 		.sample_regs_user	= SAMPLED_REGS,
 		.sample_regs_intr	= SAMPLED_REGS,
 		.sample_stack_user	= row->stack ?: 512,

@@ -17,7 +17,7 @@ need_packages() {
 			"(this step needs only: ${wanted[*]})" \
 			"then run again with SKIP_PACKAGES=1 TARBALL=/path/to/linux_$BASE_VERSION.orig.tar.xz"
 	mapfile -t missing < <(comm -23 <(printf '%s\n' "${wanted[@]}" | sort -u) \
-		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
+		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -nE 's/^(installed|triggers-[a-z]+) //p' | sort -u))
 	[ ${#missing[@]} -gt 0 ] || return 0
 	say "Missing packages: ${missing[*]}"
 	[ "$(id -u)" -eq 0 ] || sudo=(sudo)
