@@ -23,6 +23,7 @@ agree() {
 		new inject -i data 2>errors | new script -i - -F "$fields" 2>errors | diff new.txt - >errors
 }
 
+# A pipe with callchains always shows symbols, as on the base, so those rows ask for them.
 while read -r fields options; do
 	count=$((count + 1))
 	# shellcheck disable=SC2086 # a list of options
@@ -36,13 +37,13 @@ done <<'END'
 period,sym,dso -e cpu-clock
 cpu -a -e cpu-clock
 sym,dso -g -e cpu-clock
-uregs --call-graph dwarf,1024 -e page-faults -c 8
+sym,uregs --call-graph dwarf,1024 -e page-faults -c 8
 addr,data_src,weight,phys_addr -d -W --phys-data -e page-faults -c 8
 data_page_size,code_page_size --data-page-size --code-page-size -e page-faults -c 8
 iregs --intr-regs=ax,sp,ip -e page-faults -c 8
 period -e {page-faults,minor-faults,context-switches}:S -c 8
 trace -e syscalls:sys_enter_read
-period -e page-faults/period=8/ -e cpu-clock/call-graph=fp/ -e syscalls:sys_enter_write
+period,sym -e page-faults/period=8/ -e cpu-clock/call-graph=fp/ -e syscalls:sys_enter_write
 period --switch-events --namespaces --all-cgroups -k monotonic -e cpu-clock
 period --overwrite -e page-faults -c 8
 period -z -e page-faults -c 8
