@@ -10,20 +10,26 @@
 use_source base
 vmlinux=$("$TOP/scripts/kernel.sh" x86_64 base)/vmlinux
 tip=$(side_commit "${SIDE:-series}")
-X86_OBJECTS=(kernel/events/built-in.a kernel/trace/bpf_trace.o
-	arch/x86/{events/{core,intel/ds,amd/ibs},kernel/perf_regs}.o)
+
+# objects_in REGEX: the objects of the series' C files whose paths start so.
+objects_in() {
+	cache_git diff-tree -r --name-only "v$BASE_VERSION" "$tip" | sed -nE "s#^($1.*)\.c\$#\1.o#p"
+}
 
 symbols() { nm --format=just-symbols "$@" | grep -v ':$' | sort -u; }
 
 # A header change would rebuild most of a kernel. So build only the objects that the
 # series touches, and check that what they need is in them or in the rest of the base.
 build_x86() {
+	local objects
+	mapfile -t objects < <(objects_in '(arch/x86|kernel/trace)/')
 	use_flavour test
 	configure "$OUT/test"
-	kbuild "$OUT/test" KCFLAGS=-Werror kernel/events/ "${X86_OBJECTS[@]:1}"
+	kbuild "$OUT/test" KCFLAGS=-Werror kernel/events/ "${objects[@]}"
 	cd "$OUT/test"
-	symbols --defined-only --extern-only "${X86_OBJECTS[@]}" >"$SCRATCH/own"
-	symbols --undefined-only "${X86_OBJECTS[@]}" | comm -23 - "$SCRATCH/own" >"$SCRATCH/needed"
+	objects+=(kernel/events/built-in.a)
+	symbols --defined-only --extern-only "${objects[@]}" >"$SCRATCH/own"
+	symbols --undefined-only "${objects[@]}" | comm -23 - "$SCRATCH/own" >"$SCRATCH/needed"
 	[ -s "$SCRATCH/needed" ]
 	# The first call is for the base.
 	[ -e "$SCRATCH/rest" ] || symbols --defined-only "$vmlinux" | comm -23 - "$SCRATCH/own" |
@@ -32,9 +38,10 @@ build_x86() {
 }
 
 build_other_arch() {
+	local objects
 	use_target "$1"
 	[ "$TARGET_DIR/.config" -nt "$SCRATCH/rest" ] || configure_target
-	mapfile -t objects < <(sed -n "s|^\(arch/$TARGET_ARCH/.*\)\.c$|\1.o|p" "$SCRATCH/files")
+	mapfile -t objects < <(objects_in "arch/$TARGET_ARCH/")
 	kbuild "$TARGET_DIR" KCFLAGS=-Werror "${objects[@]}"
 }
 
@@ -49,8 +56,8 @@ builds() {
 
 	checkout_source each-patch "$(cache_git rev-parse "$1^{tree}")"
 	! touches '(arch/x86|include|init|kernel|lib)/' || (build_x86)
-	for target in ppc64le:powerpc s390:s390 mips:mips loongarch:loongarch; do
-		! touches "arch/${target#*:}/" || build_other_arch "${target%:*}"
+	for target in arm64:arm64 ppc64le:powerpc s390:s390 mips:mips loongarch:loongarch; do
+		! touches "include/|arch/${target#*:}/" || build_other_arch "${target%:*}"
 	done
 }
 
@@ -59,9 +66,13 @@ builds_base() {
 	build_x86
 }
 
+mapfile -t commits < <(cache_git log --reverse --format='%H %s' "v$BASE_VERSION..$tip" |
+	awk '$2 !~ /^cover\// && substr($0, length($1) + 2) ~ ENVIRON["PATCHES"]')
+[ ${#commits[@]} -gt 0 ] || die "no patch's subject matches '$PATCHES'"
+
 lock each-patch
 check 'the base' builds_base
-while read -r commit subject; do
-	check "$subject" builds "$commit"
-done < <(cache_git log --reverse --format='%H %s' "v$BASE_VERSION..$tip" | grep -v '^[^ ]* cover/' | grep -E "${PATCHES:-.}")
+for commit in "${commits[@]}"; do
+	check "${commit#* }" builds "${commit%% *}"
+done
 finish
