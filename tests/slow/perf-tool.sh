@@ -19,8 +19,8 @@ fails_on_base() {
 	unset GIT_INDEX_FILE
 	perf=$("$TOP/scripts/perf.sh" "commit:$commit")
 	perf_test "$perf" 'Recordings with' | grep -E '^(not )?ok' | tee "$SCRATCH/tap"
-	[ "$(grep -c '^not ok' "$SCRATCH/tap")" -ge 16 ]
-	same 'Ids at the same position' "$(sed -n 's/^ok [0-9]* - //p' "$SCRATCH/tap")"
+	[ "$(grep -c '^not ok' "$SCRATCH/tap")" -ge 18 ]
+	same $'Ids at the same position\nA group member that only counts' "$(sed -n 's/^ok [0-9]* - //p' "$SCRATCH/tap")"
 }
 check 'the regression tests fail on the base' fails_on_base
 
