@@ -81,6 +81,7 @@ fi
 base=$(branch_base "$git" "$tip")
 [ -n "$base" ] || die "'$1' has no 'cover/PART: TITLE' commit" "'make tree' makes an editing tree"
 [ -z "$($git rev-list --merges "$base..$tip")" ] || die "the branch has a merge commit" "the series must be linear"
+require_no_markers "$git" "$base..$tip"
 version=$($git show "$base:Makefile" | awk '/^(VERSION|PATCHLEVEL|SUBLEVEL) =/ { v = v "." $3 }
 	/^EXTRAVERSION =/ { v = v $3 } END { print substr(v, 2) }')
 [[ $version == "$BASE_VERSION" || ${version/.0/} == "$BASE_VERSION" ]] ||

@@ -12,10 +12,11 @@ use_kernel "$1"
 kernel=$USER_TREE dir=$2
 if [ -e "$kernel/.git" ]; then
 	require_clean_tree
-	job="$kernel $(tree_git rev-parse HEAD) $(series_key)"
+	state=$(tree_git rev-parse HEAD)
 else
-	job="$kernel $(series_key)"
+	state=$(slim_git rev-parse "$(slim_commit "$kernel")^{tree}")
 fi
+job="$kernel $state $(series_key)"
 
 copy_kernel() {
 	if [ -e "$kernel/.git" ]; then
@@ -65,18 +66,21 @@ prepare() {
 	tree_git branch -f series old-series
 }
 
-start() {
-	prepare
+# follow_todo UPSTREAM
+follow_todo() {
 	GIT_SEQUENCE_EDITOR="cp ${SCRATCH@Q}/todo" tree_git -c rebase.missingCommitsCheck=ignore \
-		rebase -i --empty=drop --onto new-base old-base series &>"$SCRATCH/git.log" || stop
+		rebase -i --empty=drop --onto new-base "$1" series &>"$SCRATCH/git.log" || stop
 }
 
 resume() {
-	local markers
+	local markers files
 	: >"$SCRATCH/git.log"
 	[ -z "$(tree_git ls-files -u)" ] || stop
 	markers=$(tree_git diff --cached --check | grep 'conflict marker' || :)
 	[ -z "$markers" ] || die "a conflict is not resolved yet" "$markers"
+	mapfile -t files < <(tree_git diff --name-only)
+	[ ${#files[@]} -eq 0 ] || die "these changes are not staged" "${files[@]/#/$dir/}" \
+		"Mark them with 'git add', or stash them, and run the same command again."
 	GIT_EDITOR=true tree_git rebase --continue &>"$SCRATCH/git.log" || stop
 }
 
@@ -91,15 +95,31 @@ stop() {
 
 subjects() { tree_git log --reverse --format=%s "$1"; }
 
+# A part can lose its last patch on the way: skipped, or empty once merged.
+drop_lone_covers() {
+	tree_git log --reverse --format='pick %H %s' new-base..series >"$SCRATCH/picks"
+	awk '$3 ~ /^cover\// { cover = $0 "\n"; next } { print cover $0; cover = "" }' "$SCRATCH/picks" >"$SCRATCH/todo"
+	! cmp -s "$SCRATCH/picks" "$SCRATCH/todo" || return 0
+	echo noop >>"$SCRATCH/todo"
+	follow_todo new-base
+}
+
 if [ ! -e "$dir" ]; then
-	start
+	prepare
+	follow_todo old-base
 else
-	[[ -e $dir/.git && $(git -C "$dir" config series.job) == "$job" ]] ||
-		die "'$dir' exists, and is not a rebase of this series onto this kernel" "remove it, or choose another with TREE=dir"
+	[[ -e $dir/.git && $(git -C "$dir" config series.job) == "$kernel "* ]] ||
+		die "'$dir' exists, and is not a rebase onto this kernel" "choose another with TREE=dir"
 	use_tree "$dir"
 	tree_is_idle || resume
 fi
 tree_git merge-base --is-ancestor new-base series || die "the rebase was aborted" "remove $dir to start again"
+require_no_markers tree_git new-base..series
+drop_lone_covers
+[ "$(tree_git config series.job)" = "$job" ] ||
+	die "the kernel or the series has changed since this rebase began" \
+		"$dir has the finished rebase of both as they were, and can be exported." \
+		"For another of both as they are, choose a new directory with TREE=dir."
 
 tree_git --no-pager range-diff --creation-factor=200 old-base..old-series new-base..series
 echo

@@ -60,6 +60,71 @@ stops_and_resumes() {
 	diff -u <(result log --format=%B old-base..old-series) <(result log --format=%B new-base..series)
 }
 
+# Merged again, such a patch would add its function a second time.
+sees_a_patch_behind_a_later_edit() {
+	local patch=patches/tools/0001-perf-header-*.patch
+	fresh
+	# shellcheck disable=SC2086 # a glob
+	tree am -q "$TOP"/$patch
+	sed -i "$(tree show -U3 --format= | sed -n 's/^@@ .* +\([0-9]*\),.*/\1/p' | sed -n 1p)s|\$| /* upstream */|" \
+		"$TREE/$(tree show --name-only --format= | sed -n 1p)"
+	tree commit -qam 'An upstream change'
+	repo_make status KERNEL="$TREE" | grep '^present .*tools/0001-'
+	rebase | grep -Fx "Dropped: $(tree log -1 --format=%s HEAD^)"
+	same 1 "$(result diff old-series series | grep -c '^+[^+]')"
+}
+
+conflict_staged() {
+	fresh
+	edit_near_first_patch 3
+	fails_with 'conflict in: ' rebase
+	result checkout REBASE_HEAD -- "$FIRST_FILE"
+}
+
+resumes_after_a_pull() {
+	conflict_staged
+	tree commit -q --allow-empty -m 'A later change'
+	touch "$REPO/patches/fixes/.0001-First.patch.swp"
+	fails_with 'has changed since this rebase began' rebase
+	same "$SERIES_TREE" "$(result rev-parse 'series^{tree}')"
+}
+
+names_unstaged_files() {
+	conflict_staged
+	echo '# mine' >>"$REPO/build/rebase/Makefile"
+	fails_with 'not staged.*Makefile' rebase
+	same '# mine' "$(tail -n 1 "$REPO/build/rebase/Makefile")"
+}
+
+refuses_committed_markers() {
+	fresh
+	edit_near_first_patch 3
+	fails_with 'conflict in: ' rebase
+	result commit -qa --no-edit
+	fails_with "conflict markers.*First" rebase
+	fails_with "conflict markers.*First" repo_make export TREE=build/rebase
+}
+
+drops_a_skipped_part() {
+	fresh
+	sed -i '/^fixes.0002/d' "$REPO/series"
+	edit_near_first_patch 3
+	fails_with 'conflict in: ' rebase
+	result rebase --skip
+	rebase | grep -x 'Dropped: First'
+	repo_make export TREE=build/rebase
+	same tools "$(ls "$REPO/patches")"
+}
+
+sees_a_changed_tarball() {
+	fresh
+	rm -rf "$TREE/.git"
+	rebase
+	rebase
+	sed -i 's/^SUBLEVEL = .*/SUBLEVEL = 99/' "$TREE/Makefile"
+	fails_with 'has changed since this rebase began' rebase
+}
+
 refuses_other_work() {
 	fresh
 	install -D "$TREE/Makefile" "$REPO/build/rebase/mine"
@@ -71,11 +136,17 @@ refuses_dirty() { fresh; echo '# mine' >>"$TREE/Makefile"; fails_with 'uncommitt
 
 use_series
 check 'a fix that the kernel has is dropped, and the rest exports' drops_and_exports
+check 'so is one whose surroundings have changed since' sees_a_patch_behind_a_later_edit
 
 use_small_series
 check 'a part that the kernel has is dropped with its cover letter' drops_a_whole_part
 check 'a nearby change in an unpacked tarball is merged' merges_into_a_tarball
 check 'a conflict stops with instructions, and resumes' stops_and_resumes
+check 'it resumes although the kernel has moved on, and says so' resumes_after_a_pull
+check 'a change that is not staged is named and kept' names_unstaged_files
+check 'committed conflict markers stop the rebase and the export' refuses_committed_markers
+check 'a part whose patches were all skipped is dropped' drops_a_skipped_part
+check 'a result for an earlier state of a tarball is no success' sees_a_changed_tarball
 check 'a directory with other work is refused' refuses_other_work
 check 'a dirty kernel is refused' refuses_dirty
 finish

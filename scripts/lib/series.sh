@@ -25,7 +25,7 @@ series_key() {
 	{
 		series_patches
 		cat "$TOP/scripts/lib/series.sh"
-		cd "$TOP/patches" && find . -type f -print0 | sort -z | xargs -0 sha256sum
+		cd "$TOP/patches" && { series_patches; find . -name cover-letter.txt | sort; } | xargs -d '\n' sha256sum
 	} | digest
 }
 

@@ -36,6 +36,14 @@ branch_base() {
 		awk '$2 ~ /^cover\/.*:$/ { base = $1 } END { if (base) print base }'
 }
 
+# require_no_markers GIT RANGE: no commit of RANGE adds or removes a conflict marker.
+require_no_markers() {
+	local commits
+	mapfile -t commits < <($1 log --reverse --format='%h %s' -G '^(<{7}|>{7}) ' "$2")
+	[ ${#commits[@]} -eq 0 ] || die "there are conflict markers in these commits" "${commits[@]}" \
+		"Amend them with 'git rebase -i', and run the same command again."
+}
+
 # use_kernel DIR: as use_tree, for a kernel that may also be an unpacked tarball.
 use_kernel() {
 	[ -n "$1" ] || die "say which kernel tree with KERNEL=dir"
@@ -62,11 +70,16 @@ slim_commit() (
 
 # present_commits ONTO RANGE: the commits of RANGE whose change ONTO already has.
 # They are taken off from the top, as a later patch can hide an earlier one.
+# A merge can add a patch's lines a second time if those around them have changed,
+# so a patch that does not apply either way is looked for with less context.
 present_commits() (
 	export GIT_INDEX_FILE=$SCRATCH/present.index
 	slim_git read-tree "$1"
 	for commit in $(slim_git rev-list "$2"); do
-		if slim_git diff-tree -p --binary "$commit" | slim_git apply --cached -R 2>/dev/null; then
+		slim_git diff-tree -p --binary "$commit" >"$SCRATCH/present.diff"
+		if slim_git apply --cached -R "$SCRATCH/present.diff" 2>/dev/null ||
+			{ ! slim_git apply --cached --check "$SCRATCH/present.diff" 2>/dev/null &&
+				slim_git apply --cached -R -C1 "$SCRATCH/present.diff" 2>/dev/null; }; then
 			echo "$commit"
 		fi
 	done
