@@ -62,10 +62,8 @@ stops_and_resumes() {
 
 # Merged again, such a patch would add its function a second time.
 sees_a_patch_behind_a_later_edit() {
-	local patch=patches/tools/0001-perf-header-*.patch
 	fresh
-	# shellcheck disable=SC2086 # a glob
-	tree am -q "$TOP"/$patch
+	tree am -q "$TOP"/patches/tools/0001-perf-header-*.patch
 	sed -i "$(tree show -U3 --format= | sed -n 's/^@@ .* +\([0-9]*\),.*/\1/p' | sed -n 1p)s|\$| /* upstream */|" \
 		"$TREE/$(tree show --name-only --format= | sed -n 1p)"
 	tree commit -qam 'An upstream change'
