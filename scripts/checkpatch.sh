@@ -1,13 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# usage: checkpatch.sh PATCH...
+# usage: checkpatch.sh PATCH... | --file SOURCE...
 #
-# Print what checkpatch.pl --strict finds in these files under patches/, beyond
-# configs/checkpatch-exceptions, and fail if there is anything.
+# Print what checkpatch.pl --strict finds in these files under patches/, or in C files of
+# this repository, beyond configs/checkpatch-exceptions, and fail if there is anything.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-[ $# -gt 0 ] || die "usage: checkpatch.sh PATCH..."
+from=$TOP/patches options=()
+if [ "${1:-}" = --file ]; then
+	from=$TOP options=(--file)
+	shift
+fi
+[ $# -gt 0 ] || die "usage: checkpatch.sh PATCH... | --file SOURCE..."
 need_packages lint
 need_base
 
@@ -17,10 +22,11 @@ run_checkpatch() {
 	local dir=${*: -1} root=$SCRATCH/linux
 	plain_git clone -q --shared --no-checkout "$SOURCES/git" "$root"
 	cp "$SOURCES/base/index" "$root/.git"
-	ln -s "$SOURCES/base/linux"/* "$TOP/patches" "$root"
+	ln -s "$SOURCES/base/linux"/* "$root"
+	ln -s "$from" "$root/ours"
 	cd "$root"
-	PATH=/usr/bin:$PATH perl scripts/checkpatch.pl --root=. --strict --terse --show-types --summary-file \
-		"${@:1:$#-1}" >"$dir/findings" || [ $? -eq 1 ]
+	PATH=/usr/bin:$PATH perl scripts/checkpatch.pl --root=. --strict --emacs --show-types --summary-file \
+		"${options[@]}" "${@:1:$#-1}" >"$dir/findings" || [ $? -eq 1 ]
 }
 
 excepted() {
@@ -32,13 +38,13 @@ excepted() {
 	return 1
 }
 
-key=$(cd "$TOP/patches" && sha256sum -- "$@" "$TOP/scripts/checkpatch.sh" | sed "s|  /.*|$BASE_SHA256|" | digest)
-dir=$(cached checkpatch "$key" step "Running checkpatch" run_checkpatch "${@/#/patches/}")
-[ "$(grep -c ' lines checked$' "$dir/findings")" -eq $# ] || die "checkpatch did not check every patch" "$(<"$dir/findings")"
+key=$(cd "$from" && sha256sum -- "$@" "$TOP/scripts/checkpatch.sh" | sed "s|  /.*|$BASE_SHA256|" | digest)
+dir=$(cached checkpatch "$key" step "Running checkpatch" run_checkpatch "${@/#/ours/}")
+[ "$(grep -c ' lines checked$' "$dir/findings")" -eq $# ] || die "checkpatch did not check every file" "$(<"$dir/findings")"
 
 status=0
 while IFS= read -r line; do
-	[[ $line =~ ^patches/([^:]+):[0-9]*:\ (ERROR|WARNING|CHECK):([A-Z0-9_]+): ]] || continue
-	excepted "${BASH_REMATCH[1]}" "${BASH_REMATCH[3]}" || { echo "$line" && status=1; }
+	[[ $line =~ ^ours/([^:]+):[0-9]*:\ (ERROR|WARNING|CHECK):([A-Z0-9_]+): ]] || continue
+	excepted "${BASH_REMATCH[1]}" "${BASH_REMATCH[3]}" || { echo "${line#ours/}" && status=1; }
 done <"$dir/findings"
 exit "$status"

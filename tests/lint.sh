@@ -8,6 +8,8 @@ need_packages lint
 cd "$TOP"
 mapfile -t patches < <(series_patches)
 mapfile -t shell < <(find .ci/run scripts tests selftests -type f \( -name '*.sh' -o -name run \))
+# The samples for the semantic patch are its input, and what spatch made of it.
+mapfile -t sources < <(find scripts tests -name '*.[ch]' ! -path 'tests/cocci/*')
 mapfile -t python < <(find scripts tests selftests -name '*.py')
 
 checkpatch_is_awake() {
@@ -63,6 +65,7 @@ snippet_covers_new_files() {
 }
 
 check 'checkpatch --strict' scripts/checkpatch.sh "${patches[@]}"
+check 'checkpatch --strict, on the C files outside the series' scripts/checkpatch.sh --file "${sources[@]}"
 check 'checkpatch finds planted faults' checkpatch_is_awake
 check 'every patch says Assisted-by, and has no tag that only a person can give' has_right_tags
 check 'MAINTAINERS-snippet covers every new file, and names no new person' snippet_covers_new_files

@@ -3,7 +3,6 @@
  * A libFuzzer target for the perf tool's sample parser, its synthesizer and
  * the printers of synthesized events. An input is an attribute and a record.
  */
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,7 +100,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	return 0;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	/* The session checks the other records' own fields before they are parsed. */
 	static const u32 types[] = {

@@ -105,7 +105,10 @@ static struct event *open_mapped(const struct perf_event_attr *attr, size_t size
 
 static void sample_faults(struct perf_event_attr attr, int siblings)
 {
-	struct perf_event_attr dummy = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+	struct perf_event_attr dummy = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+	};
 	struct event *event = open_mapped(&attr, 256 << 10);
 	struct burst burst = { .faults = 2, .depth = 5 };
 
@@ -174,7 +177,7 @@ static void lost(__u64 fields)
 	struct burst burst = { .faults = BURST_MAX_FAULTS };
 	struct event *event;
 
-	sprintf(name, "lost/%#llx", fields);
+	sprintf(name, "%s/%#llx", __func__, fields);
 	attr.read_format = PERF_FORMAT_LOST;
 	event = open_mapped(&attr, 0);
 	for (int i = 0; i < 2; i++) {
