@@ -4,12 +4,12 @@
 # samples, side-band records and read(2).
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=../lib/harness.sh
+. "$TOP/tests/lib/harness.sh"
 
 side=${SIDE:-series}
-use_source base
 base=$("$TOP/scripts/kernel.sh" x86_64 base)
-gcc -O2 -Wall -Werror -static -D_GNU_SOURCE -isystem "$base/include" -I"$SRC/tools/testing/selftests" -I"$TOP/selftests" \
-	"$TOP/tests/abi/dump.c" "$TOP"/selftests/record_{event,reader,workload}.c -o "$SCRATCH/dump"
+harness_program "$SCRATCH/dump" "$base" "$TOP/tests/abi/dump.c"
 
 # dump FLAVOUR SIDE NAME: the workload's output, in $SCRATCH/NAME/abi.
 dump() {

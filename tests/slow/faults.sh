@@ -4,6 +4,8 @@
 # the fixes alone and with the whole series.
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=../lib/harness.sh
+. "$TOP/tests/lib/harness.sh"
 
 # What the base gets right and a fix could break. All other cases are regressions.
 guards=(
@@ -38,16 +40,7 @@ names_faults() {
 }
 check "run --no-warn names the base's faults, and leaves it without a warning" names_faults
 
-# results CASE: how it did on the base, the fixes and the series.
-results() {
-	local name
-	for name in base fixes series; do
-		awk -v c="$1" '/^ok / && $3 == c { print /# SKIP/ ? "skips" : "passes" }
-			/^not ok / && $4 == c { print "fails" }' "$SCRATCH/$name"
-	done | xargs
-}
-
-mapfile -t cases < <(sed -nE 's/^(not )?ok [0-9]+ ([^ ]+).*/\2/p' "$SCRATCH/series")
+mapfile -t cases < <(cases_in "$SCRATCH/series")
 check 'there are cases' test "${#cases[@]}" -gt "${#guards[@]}"
 for case in "${cases[@]}"; do
 	on_base=fails
@@ -56,6 +49,6 @@ for case in "${cases[@]}"; do
 		[[ $case != $guard ]] || on_base=passes
 	done
 	check "$case $on_base on the base, passes with the fixes and the series" \
-		same "$on_base passes passes" "$(results "$case")"
+		same "$on_base passes passes" "$(outcomes "$case" "$SCRATCH"/{base,fixes,series})"
 done
 finish

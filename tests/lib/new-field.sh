@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The steps of "Adding a field" in Documentation/core-api/perf-sample-records.rst,
+# as changes for `edited`.
+# shellcheck source=edit.sh
+. "$TOP/tests/lib/edit.sh"
+
+NEW_VALUE=0x1122334455667788
+
+# add_bit SAMPLE|FORMAT: PERF_*_NEW takes the value of PERF_*_MAX, which moves up.
+add_bit() {
+	edit include/uapi/linux/perf_event.h "s/^\tPERF_$1_MAX\s*= (1U << [0-9]+),/\tPERF_$1_NEW = \1, PERF_$1_MAX = \1 << 1,/"
+}
+sample_bit() { add_bit SAMPLE; }
+format_bit() { add_bit FORMAT; }
+member() { edit include/linux/perf_event.h '/^struct perf_sample_data \{/,/^\}/s/^\tu64\s+aux_size;/&\n\tu64 new_field;/'; }
+fill_function() {
+	edit kernel/events/sample.c "s/^static .*void fill_txn\(/static void fill_new(struct perf_sample_data *data, \
+		struct perf_event *event, struct pt_regs *regs) { data->new_field = $NEW_VALUE; }\n&/"
+}
+row() {
+	edit kernel/events/sample_fields.h 's/^\tVARIABLE\(PERF_SAMPLE_AUX,/\tFIXED(PERF_SAMPLE_NEW, fill_new, new_field, NOT_ID, 0) \\\n&/'
+}
+new_field() {
+	sample_bit
+	member
+	fill_function
+	row
+}
