@@ -4,15 +4,14 @@
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 
-programs=(sigtrap_threads remove_on_exec watermark_signal mmap)
 use_source base
 
-# passes FLAVOUR SIDE [OPTION...]: the cases that passed in any of three rounds.
+# passes FLAVOUR SIDE [OPTION...]: the cases that passed in any of three rounds of each of "programs".
 # sigtrap_threads.signal_stress fails now and then on the base too.
 passes() {
 	local kernel
 	kernel=$("$TOP/scripts/kernel.sh" "$1" "$2")
-	"$TOP/scripts/guest.sh" --timeout 1800 --add "$SCRATCH/$KARCH" "${@:3}" "$kernel" \
+	"$TOP/scripts/guest.sh" --timeout 600 --add "$SCRATCH/$KARCH" "${@:3}" "$kernel" \
 		"for program in ${programs[*]}; do \$program || \$program || \$program; done; true" >"$SCRATCH/tap"
 	awk '/^ok / && !/# SKIP/ { print $3 }' "$SCRATCH/tap" | sort -u
 }
@@ -31,6 +30,9 @@ compare() {
 	same '' "$(comm -23 "$SCRATCH/before" "$SCRATCH/after")"
 }
 
+programs=(sigtrap_threads remove_on_exec watermark_signal mmap)
 check "x86-64: the base's selftests do no worse" compare x86_64 test sigtrap_threads.enable_event --smp 2
+# On arm64, each case of sigtrap_threads that hits its watchpoint times out on the base.
+programs=(remove_on_exec watermark_signal mmap)
 check "arm64: the base's selftests do no worse" compare arm64 arm64-test remove_on_exec.fork_exec_then_enable --icount
 finish
