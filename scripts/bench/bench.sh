@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# usage: [FLAVOURS='x86_64 distro arm64'] [SIDE=series] [ROWS='format/ 0x107'] bench.sh
+# usage: [FLAVOURS='x86_64 distro arm64'] [SIDE=series] [ROWS='format/ 0x107 call/'] bench.sh
 #
-# Compare SIDE with the base, in three tables: the time of a record on this processor, the
-# guest instructions of record_bench's rows, and what perf record does to a workload.
-# ROWS asks for some of the second alone. build/bench/ gets the tables and the raw figures.
+# Compare SIDE with the base, in four tables: the time of a record on this processor, the
+# guest instructions of record_bench's rows, what perf record does to a workload, and, for the
+# first flavour, the cost of calls and memory. ROWS asks for some of the second and the last alone.
+# build/bench/ gets the tables and the raw figures.
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -13,6 +14,14 @@ read -ra flavours <<<"${FLAVOURS:-x86_64 distro arm64}"
 [[ ${ROWS:-} != *[^[:alnum:]/\ -]* ]] || die "ROWS takes prefixes of rows, and masks" "for example: ROWS='format/ 0x107'"
 side=${SIDE:-series} scripts=$TOP/scripts results=$BUILD/bench figures=$SCRATCH/figures
 
+record_rows=() cost_rows=()
+for row in ${ROWS:-}; do
+	case ${row%%/*} in
+	call | sleeps | memory) cost_rows+=("$row") ;;
+	*) record_rows+=("$row") ;;
+	esac
+done
+
 # measure FLAVOUR SIDE: print "ROW VALUE BYTES" lines.
 measure() {
 	local kernel bundle
@@ -20,7 +29,7 @@ measure() {
 	bundle=$("$scripts/build/selftests.sh" "$(<"$kernel/arch")" "$side")
 	say "==> Measuring the $1 kernel ($2)"
 	"$scripts/guest/guest.sh" --icount --timeout 1800 --add "$bundle/record_bench" "$kernel" \
-		"record_bench -i ${ROWS:-}" >"$SCRATCH/output" || die "the benchmark failed" "$(tail "$SCRATCH/output")"
+		"record_bench -i ${record_rows[*]}" >"$SCRATCH/output" || die "the benchmark failed" "$(tail "$SCRATCH/output")"
 	! grep ': skipped' "$SCRATCH/output" >&2 || die "the $1 kernel lacks something that the benchmark needs"
 	grep -v '^#' "$SCRATCH/output"
 	[ -n "${ROWS:-}" ] || "$scripts/bench/bench-size.sh" "$1" "$2"
@@ -30,9 +39,16 @@ for flavour in "${flavours[@]}"; do
 	use_flavour "$flavour"
 done
 for flavour in "${flavours[@]}"; do
+	[[ ${record_rows[*]} || ! ${cost_rows[*]} ]] || break
 	measure "$flavour" base | sed "s/^/$flavour base /"
 	measure "$flavour" "$side" | sed "s/^/$flavour series /"
 done >"$figures"
+
+if [[ ${cost_rows[*]} || ! ${record_rows[*]} ]]; then
+	old=$("$scripts/build/kernel.sh" "${flavours[0]}" base)
+	new=$("$scripts/build/kernel.sh" "${flavours[0]}" "$side")
+	"$scripts/bench/bench-costs.sh" "$old" "$new" "${cost_rows[@]}" >"$SCRATCH/costs"
+fi
 
 for flavour in "${flavours[@]}"; do
 	use_flavour "$flavour"
@@ -55,13 +71,21 @@ if [ -e "$SCRATCH/times" ]; then
 		'TSC ticks' >"$results/times.svg"
 	printf '\nGuest instructions:\n\n'
 fi
-"$scripts/bench/bench-table.sh" "$figures" | tee "$results/table.md"
+if [[ ${record_rows[*]} || ! ${cost_rows[*]} ]]; then
+	"$scripts/bench/bench-table.sh" "$figures" | tee "$results/table.md"
+fi
 if [ -e "$SCRATCH/slowdowns" ]; then
 	echo
 	awk 'BEGIN {
 		print "Slowdown under perf record, emulated:\n"
 		print "| Kernel | Workload | Tracepoints | base | series |\n|:--|:--|:--|--:|--:|"
 	} { printf "| %s | %s | `%s` | %.2f | %.2f |\n", $1, $2, $3, $4, $5 }' "$SCRATCH/slowdowns" | tee "$results/slowdowns.md"
+fi
+if [ -e "$SCRATCH/costs" ]; then
+	cp "$SCRATCH/costs" "$results/costs.txt"
+	printf '\nGuest instructions and sleeps for each call, and bytes for each CPU, on %s:\n\n' "${flavours[0]}"
+	# A row that costs too much is marked here, and fails tests/slow/costs.sh.
+	"$scripts/bench/costs-table.sh" "$SCRATCH/costs" | tee "$results/costs.md" || [ $? -eq 2 ]
 fi
 if grep -q ' format/' "$figures"; then
 	"$scripts/bench/bench-chart.sh" "$figures" >"$results/chart.svg"
