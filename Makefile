@@ -31,8 +31,8 @@ status: ## KERNEL=dir [PART=fixes]: say of each patch whether it applies, is the
 	scripts/series/status.sh $(call path,KERNEL) "$$PART"
 compile: ## KERNEL=dir [PART=fixes] [TARGETS=x86_64]: compile what the series touches there
 	scripts/series/compile.sh $(call path,KERNEL) "$$PART"
-deb: ## CONFIG=file: build Debian packages of the patched kernel
-	scripts/build/deb.sh $(call path,CONFIG)
+deb: ## CONFIG=file [KERNEL=dir] [ACCEPT=options]: build Debian packages of your kernel, or the base, patched
+	KERNEL=$(call path,KERNEL) scripts/build/deb.sh $(call path,CONFIG)
 mbox: ## [RECIPIENTS=1]: write build/mbox/all.mbx, and a mailbox per part and per posting
 	scripts/series/mbox.sh
 post: ## KERNEL=dir POSTING=name: sign a posting on a branch of your tree, for b4; sends nothing
@@ -53,7 +53,7 @@ convert: ## DIR=path [APPLY=1]: convert a driver to the perf_sample_save_*() hel
 	scripts/series/convert.sh $(call path,DIR)
 cross: ## Compile every touched driver, for each architecture, with W=1 and sparse
 	scripts/build/cross.sh
-bench: ## Measure the cost of a sample on the base and on the series
+bench: ## [ROWS='format/ call/fork']: measure records, calls and memory on the base and on the series
 	scripts/bench/bench.sh
 fuzz: ## Fuzz the perf tool's readers
 	scripts/fuzz/fuzz.sh
