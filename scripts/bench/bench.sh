@@ -4,8 +4,8 @@
 #
 # Compare SIDE with the base, in four tables: the time of a record on this processor, the
 # guest instructions of record_bench's rows, what perf record does to a workload, and, for the
-# first flavour, the cost of calls and memory. ROWS asks for some of the second and the last alone.
-# build/bench/ gets the tables and the raw figures.
+# first x86-64 flavour, the cost of calls and memory. ROWS asks for some of the second and the
+# last alone. build/bench/ gets the tables and the raw figures.
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -14,7 +14,7 @@ read -ra flavours <<<"${FLAVOURS:-x86_64 distro arm64}"
 [[ ${ROWS:-} != *[^[:alnum:]/\ -]* ]] || die "ROWS takes prefixes of rows, and masks" "for example: ROWS='format/ 0x107'"
 side=${SIDE:-series} scripts=$TOP/scripts results=$BUILD/bench figures=$SCRATCH/figures
 
-record_rows=() cost_rows=()
+record_rows=() cost_rows=() cost_flavour=''
 for row in ${ROWS:-}; do
 	case ${row%%/*} in
 	call | sleeps | memory) cost_rows+=("$row") ;;
@@ -37,16 +37,18 @@ measure() {
 
 for flavour in "${flavours[@]}"; do
 	use_flavour "$flavour"
+	[[ $cost_flavour || $KARCH != x86_64 ]] || cost_flavour=$flavour
 done
+[[ $cost_flavour || ! ${cost_rows[*]} ]] || die "${cost_rows[*]} needs an x86-64 kernel among FLAVOURS"
 for flavour in "${flavours[@]}"; do
 	[[ ${record_rows[*]} || ! ${cost_rows[*]} ]] || break
 	measure "$flavour" base | sed "s/^/$flavour base /"
 	measure "$flavour" "$side" | sed "s/^/$flavour series /"
 done >"$figures"
 
-if [[ ${cost_rows[*]} || ! ${record_rows[*]} ]]; then
-	old=$("$scripts/build/kernel.sh" "${flavours[0]}" base)
-	new=$("$scripts/build/kernel.sh" "${flavours[0]}" "$side")
+if [[ $cost_flavour && (${cost_rows[*]} || ! ${record_rows[*]}) ]]; then
+	old=$("$scripts/build/kernel.sh" "$cost_flavour" base)
+	new=$("$scripts/build/kernel.sh" "$cost_flavour" "$side")
 	"$scripts/bench/bench-costs.sh" "$old" "$new" "${cost_rows[@]}" >"$SCRATCH/costs"
 fi
 
@@ -83,7 +85,7 @@ if [ -e "$SCRATCH/slowdowns" ]; then
 fi
 if [ -e "$SCRATCH/costs" ]; then
 	cp "$SCRATCH/costs" "$results/costs.txt"
-	printf '\nGuest instructions and sleeps for each call, and bytes for each CPU, on %s:\n\n' "${flavours[0]}"
+	printf '\nGuest instructions and sleeps for each call, and bytes for each CPU, on %s:\n\n' "$cost_flavour"
 	# A row that costs too much is marked here, and fails tests/slow/costs.sh.
 	"$scripts/bench/costs-table.sh" "$SCRATCH/costs" | tee "$results/costs.md" || [ $? -eq 2 ]
 fi

@@ -327,16 +327,17 @@ static const struct call {
 	const char *by_children;	/* with that many children, and two events */
 	bool sets_up;			/* each round does that itself */
 } table[] = {
-	{ "switch", do_switch, INHERITED "private private-clock", "" },
+	{ "switch", do_switch, INHERITED "on-exec-group private private-clock", "" },
 	{ "fork", do_fork, INHERITED, "inherit stat-rings" },
-	{ "exec", do_exec, "inherit stat-rings on-exec group mixed-group", "on-exec", true },
+	{ "exec", do_exec, "inherit stat-rings on-exec group on-exec-group mixed-group", "on-exec",
+	  true },
 	{ "fault", do_fault, "sampled-stat sampled-redirected", "" },
 	{ "open", do_open, "inherit clock stat-rings on-exec group mixed-group member", "", true },
 	{ "close", do_close, "inherit stat-rings on-exec group redirected", "inherit", true },
 	{ "mmap", do_mmap, "private stat-rings", "", true },
 	{ "read", do_read, "group", "inherit clock stat group" },
 	{ "enable", do_enable, MEMBERS "inherit clock group", "inherit group" },
-	{ "disable", do_disable, MEMBERS "inherit clock group", "inherit group" },
+	{ "disable", do_disable, MEMBERS "inherit group", "inherit clock group" },
 	{ "refresh", do_refresh, "private private-clock", "" },
 	{ "reset", do_reset, "group", "inherit stat" },
 	{ "period", do_period, "private private-clock", "inherit clock" },

@@ -37,6 +37,7 @@ static const struct variant variants[] = {
 	{ "stat-groups", { FAULTS, STAT, GROUP_READ }, RING_PER_CPU, .group = 2 },
 	{ "on-exec", { FAULTS, .inherit = 1, .remove_on_exec = 1 } },
 	{ "group", { FAULTS, .inherit = 1, GROUP_READ }, .group = MAX_SIZE },
+	{ "on-exec-group", { FAULTS, .inherit = 1, .remove_on_exec = 1 }, .group = MAX_SIZE },
 	{ "mixed-group", { FAULTS, .inherit = 1 }, .group = MAX_SIZE, .mixed = true },
 	{ "redirected", { FAULTS, .inherit = 1, .sample_period = NEVER }, REDIRECTED },
 	{ "sampled-stat", { FAULTS, STAT, SAMPLES }, RING_PER_CPU },
