@@ -31,8 +31,7 @@ function print_verdicts(type, heading,    row, detail) {
 		if (row_type[row] != type) continue
 		if (verdict[row] == "affected") detail = ": " row_symptom[row]
 		else if (verdict[row] != "not affected") detail = ": " row_why[row]
-		else if (row in is_race) detail = " (" row_why[row] ")"
-		else detail = row_why[row] == "" ? "" : " (not every case ran)"
+		else detail = row_why[row] == "" ? "" : " (" row_why[row] ")"
 		say(sprintf("  %-17s %s%s", row_name[row], verdict[row], detail))
 	}
 }

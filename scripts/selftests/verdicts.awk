@@ -27,33 +27,49 @@ function add_reason(row, why) {
 	row_why[row] = row_why[row] (row_why[row] == "" ? "" : "; ") why
 }
 
-# A guard passes with and without the fault, so it has no vote.
+# A case that could have shown the fault gave no answer, so the row cannot be cleared.
+function add_gap(row, why) {
+	has_gap[row]
+	add_reason(row, why)
+}
+
+# A guard passes with and without the fault, so it has no vote. Nor can a case show the
+# fault on a kernel that lacks what it tests.
 function judge_row(row,    c, votes) {
 	for (c = 1; c <= cases; c++) {
 		if (case_row[c] != row || case_kind[c] == "guard") continue
 		if (case_outcome[c] == "failed" && case_needs[c] && verdict[case_needs[c]] == "affected")
-			add_reason(row, "hidden by the fault " row_name[case_needs[c]])
+			add_gap(row, "hidden by the fault " row_name[case_needs[c]])
 		else if (case_outcome[c] == "passed" && case_kind[c] == "parallel" && fact["run", "cpus"] < 2)
-			add_reason(row, "needs two CPUs")
-		else if (case_why[c] != "")
+			add_gap(row, "needs two CPUs")
+		else if (case_why[c] ~ /^the kernel lacks /)
 			add_reason(row, case_why[c])
+		else if (case_why[c] != "")
+			add_gap(row, case_why[c])
 		else
 			votes[case_outcome[c]]++
 		if (case_kind[c] == "parallel") is_race[row]
 	}
-	verdict[row] = votes["failed"] ? "affected" : votes["passed"] ? "not affected" : "not testable here"
+	verdict[row] = votes["failed"] ? "affected" : \
+		votes["passed"] && !(row in has_gap) ? "not affected" : "not testable here"
 	if (verdict[row] == "not affected" && row in is_race) add_reason(row, "a race can hide from its case")
 	if (verdict[row] == "not testable here" && row_why[row] == "" && row in is_scripted)
 		add_reason(row, "needs a kernel with the project's scripted PMU")
 }
 
-function judge(    g, row) {
+function judge(    g, row, why) {
 	for (g = 1; g <= globs; g++) {
 		if (glob_used[g]) continue
-		if (no_warn && glob_warns[g]) add_reason(glob_row[g], "left out by --no-warn")
-		else if (glob_program[g] in is_broken) add_reason(glob_row[g], glob_program[g] " did not run to its end")
-		else add_reason(glob_row[g], glob_program[g] " has no case " glob_text[g])
+		if (no_warn && glob_warns[g]) why = "left out by --no-warn"
+		else if (glob_program[g] in is_broken) why = glob_program[g] " did not run to its end"
+		else why = glob_program[g] " has no case " glob_text[g]
+		if (glob_kind[g] == "guard") add_reason(glob_row[g], why)
+		else add_gap(glob_row[g], why)
 	}
+	# A program that broke off may have had more cases for any of its globs.
+	for (g = 1; g <= globs; g++)
+		if (glob_program[g] in is_broken && glob_kind[g] != "guard")
+			add_gap(glob_row[g], glob_program[g] " did not run to its end")
 	for (row = 1; row <= rows; row++) judge_row(row)
 	total["failed"] += total["error"] + broken
 }
