@@ -68,6 +68,7 @@ refuses_bad_rows() {
 }
 
 check 'configs/faults covers each fix, and names no other patch' same '' "$(mismatches "$TOP/configs/faults")"
+check 'no row has the name of a withdrawn one' same '' "$(table "$TOP/configs/faults" | cut -f 2 | grep -x child-period)"
 check 'a patch without a row and a row without a patch are found' finds_mismatches
 check "configs/faults names each case of the scripted PMU" names_scripted_cases
 check 'a table with CRLF, tabs and a byte order mark reads the same' reads_saved_table
@@ -75,7 +76,7 @@ check 'a bad row is named' refuses_bad_rows
 
 cat >"$mock/faults" <<-'EOF'
 	one   | first  | guard:one.safe one.* | One "breaks"
-	two   | second | warns:record_pmu/two.* | Two breaks
+	two   | second | warns:record_pmu/two.* quiet.* | Two breaks
 	both  | fourth | with=one:both.* | Both break
 	fake  | fifth  | scripted:pmu.a | A fake breaks
 	race  | sixth  | parallel:race.* | A race breaks
@@ -103,8 +104,8 @@ end='# Totals: '
 program record_pmu 0 "$end"
 
 three_verdicts() {
-	program record_faults 1 'ok 1 one.safe' 'not ok 2 one.a' 'ok 3 one.b' 'ok 4 one_older.a' "$end"
-	gives 1 --no-warn '^FAULT  One "breaks"$' '^ +one\.a$' '^  older +not affected$' '^3 passed, 1 failed, 0 skipped$'
+	program record_faults 1 'ok 1 one.safe' 'not ok 2 one.a' 'ok 3 one.b' 'ok 4 one_older.a' 'ok 5 quiet.a' "$end"
+	gives 1 --no-warn '^FAULT  One "breaks"$' '^ +one\.a$' '^  older +not affected$' '^4 passed, 1 failed, 0 skipped$'
 	says run '^  one +affected: One "breaks"$' '^  two +not testable here: left out by --no-warn$' \
 		'^  fake +not testable here: .*scripted PMU$' '^  three +not testable here: needs a moon$'
 	same 'one two both fake race three' "$(tail -n 6 out/run | awk '{ print $1 }' | xargs)"
@@ -118,10 +119,34 @@ guard_has_no_vote() {
 	gives 1 --no-warn '^  one +not affected$' 'No known fault explains .* one\.safe$' 'No known fault explains .* stray\.a$'
 }
 
+# One case passes, and another that could have failed gives no answer.
+clears_only_if_all_ran() {
+	program record_faults 0 'ok 1 one.a' 'ok 2 one.b # SKIP needs PERF_CHANGE_SYSCTL=1' "$end"
+	gives 0 --no-warn '^  one +not testable here: .*needs --sysctl$'
+	gives 0 '--no-warn --json' '"format": 1,' '"name": "one", "verdict": "not testable here"'
+	program record_faults 1 'ok 1 one.a' '# b: Test terminated by timeout' 'not ok 2 one.b' "$end"
+	gives 1 --no-warn '^  one +not testable here: .*a case timed out$'
+	program record_faults 139 'ok 1 one.safe' 'ok 2 one.a'
+	gives 1 --no-warn '^  one +not testable here: record_faults did not run to its end$'
+	program record_faults 1 'not ok 1 one.a' 'ok 2 both.a' 'not ok 3 both.b' "$end"
+	gives 1 --no-warn '^  both +not testable here: hidden by the fault one$'
+	program record_faults 0 'ok 1 quiet.a' "$end"
+	gives 0 --no-warn '^  two +not testable here: left out by --no-warn$'
+}
+
+needless_case_is_no_gap() {
+	program record_faults 0 'ok 1 one.safe # SKIP needs root' 'ok 2 one.a' 'ok 3 one.b # SKIP the kernel lacks b' "$end"
+	gives 0 --no-warn '^  one +not affected \(the kernel lacks b\)$'
+	program record_faults 0 'ok 1 one.safe' 'ok 2 one.b # SKIP the kernel lacks b' "$end"
+	gives 0 --no-warn '^  one +not testable here: the kernel lacks b$'
+	program record_faults 1 'ok 1 one.safe' 'not ok 2 one.a' 'ok 3 one.b # SKIP needs root' "$end"
+	gives 1 --no-warn '^  one +affected'
+}
+
 blames_one_fix() {
 	program record_faults 1 'not ok 1 both.a' 'not ok 2 one.a' "$end"
 	gives 1 --no-warn '^  one +affected' '^  both +not testable here: hidden by the fault one$'
-	program record_faults 1 'not ok 1 both.a' 'ok 2 one.a' "$end"
+	program record_faults 1 'not ok 1 both.a' 'ok 2 one.a' 'ok 3 one.safe' "$end"
 	gives 1 --no-warn '^  one +not affected' '^  both +affected'
 }
 
@@ -153,7 +178,7 @@ other_statuses() {
 }
 
 json_holds_any_text() {
-	program record_faults 1 $'# a.c:1:a:"x" \\ \t\xff' 'not ok 1 one.a' "$end"
+	program record_faults 1 $'# a.c:1:a:"x" \\ \t\xff' 'not ok 1 one.a' 'ok 2 quiet.a' "$end"
 	program record_pmu 0 '# b.c:'{1,2}':a:PMU feature exercised: branch stacks' 'ok 1 two.a' "$end"
 	gives 1 '--json --no-warn' .
 	same "$(printf '%s\n' "$(uname -r)" 'branch stacks' 'a.c:1:a:"x" \ ??' '' 'affected' 'not affected' 'not testable here' 1)" \
@@ -162,6 +187,8 @@ json_holds_any_text() {
 
 check 'run ends with a verdict for each fix' three_verdicts
 check 'a guard decides no verdict, but its failure is reported' guard_has_no_vote
+check 'a fix is not cleared while a case that can show its fault has not run' clears_only_if_all_ran
+check 'a guard, or a case of what the kernel lacks, need not run' needless_case_is_no_gap
 check 'a case that needs two fixes is not blamed on the wrong one' blames_one_fix
 check 'a race that passes on one CPU proves nothing' race_needs_two_cpus
 check 'a timeout, a crash and a missing program fail the run, but blame no fault' accident_is_no_fault

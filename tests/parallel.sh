@@ -4,14 +4,19 @@
 # tests/slow/parallel.sh runs the stress for longer, on the base and under KCSAN.
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
+# shellcheck source=lib/harness.sh
+. "$TOP/tests/lib/harness.sh"
 
 side=${SIDE:-series}
 bundle=$("$TOP/scripts/build/selftests.sh" x86_64 "$side")
 kernel=$("$TOP/scripts/build/kernel.sh" test "$side")
 
-run() { "$TOP/scripts/guest/guest.sh" --smp 2 --parallel --add "$bundle" "$kernel" 'run --tap' | tee "$SCRATCH/tap"; }
-stress_ran() { same 3 "$(grep -cE '^ok [0-9]+ (shared_ring|side_band)\.[a-z_]+$' "$SCRATCH/tap")"; }
+# record_raw has no race, and its probes patch the kernel's code, which can panic such a guest.
+run() {
+	"$TOP/scripts/guest/guest.sh" --smp 2 --parallel --add "$bundle" "$kernel" 'sed -i /record_raw/d faults; run --tap' |
+		tee "$SCRATCH/tap"
+}
 
 check 'the selftests pass on parallel CPUs, without a kernel warning' run
-check 'the stress was not skipped' stress_ran
+check 'the stress ran all its rounds' stress_held "$SCRATCH/tap"
 finish

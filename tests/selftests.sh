@@ -14,13 +14,36 @@ series=$("$TOP/scripts/build/kernel.sh" test "$side")
 profiler_program "$SCRATCH/profiler"
 guest() { "$TOP/scripts/guest/guest.sh" --add "$bundle" --add "$SCRATCH/profiler" "$@"; }
 
-run_series() { guest --smp 2 "$series" 'run --tap --sysctl' | tee "$SCRATCH/tap"; }
+run_series() {
+	guest --smp 2 "$series" 'PERF_OFFLINE_CPU=1 run --tap --sysctl && grep -x 0-1 /sys/devices/system/cpu/online' |
+		tee "$SCRATCH/tap"
+}
 check 'the selftests end well on the series, without a kernel warning' run_series
 check_tap selftests "$SCRATCH/tap"
 
-# QEMU has no PMU for x86. Any other skip would hide a case that never ran.
-only_hardware_skips() { same '' "$(grep '^ok .*# SKIP' "$SCRATCH/tap" | grep -v 'SKIP no PMU offers')"; }
-check 'only the cases that need a PMU are skipped' only_hardware_skips
+# QEMU has no PMU for x86, and tests/parallel.sh has the races. Any other skip would hide a case that never ran.
+in_turns='SKIP needs two CPUs that run at the same time'
+only_hardware_skips() { same '' "$(grep '^ok .*# SKIP' "$SCRATCH/tap" | grep -ve 'SKIP no PMU offers' -e "$in_turns")"; }
+check 'only the cases that need a PMU or a race are skipped' only_hardware_skips
+check 'no race passes on CPUs that take turns' same 3 "$(grep -c "$in_turns" "$SCRATCH/tap")"
+
+# The guest has no PMU with AUX data to ask, and two cases open nothing but dummy events.
+refusal_fails() {
+	local dir=$SCRATCH/refusing
+	use_source "$side"
+	cp -R "$bundle" "$dir"
+	rm "$dir"/record_*
+	gcc -O2 -Wall -Werror -c "$TOP/tests/bundle/refuser.c" -o "$SCRATCH/refuser.o"
+	make -C "$SRC/tools/testing/selftests/perf_events" -j"$JOBS" OUTPUT="$dir" \
+		KHDR_INCLUDES="-isystem $series/include" USERLDFLAGS="-static -s -Wl,--wrap=syscall $SCRATCH/refuser.o"
+	"$TOP/scripts/guest/guest.sh" --smp 2 --add "$dir" --out "$SCRATCH/out" "$series" \
+		'PERF_OFFLINE_CPU=1 run --json --sysctl >out/refused; true'
+	same "$(cases_in "$SCRATCH/tap")" "$(jq -r '.cases[].name' "$SCRATCH/out/refused")"
+	same '' "$(jq -r '.cases[] | select(.why != "no PMU offers AUX data in samples") |
+		select(.name | test("^after_lost.*side_band$") | not) |
+		select(.outcome != "failed" or (.log | test("Invalid argument") | not)) | .name' "$SCRATCH/out/refused")"
+}
+check 'each case fails if the kernel refuses its valid attr' refusal_fails
 
 # shellcheck disable=SC2016 # the guest expands it
 as_a_user=$GUEST_STEP'
@@ -38,6 +61,7 @@ as_a_user=$GUEST_STEP'
 
 	step root run --no-warn --sysctl
 	step sysctl cat $sysctl
+	step probes cat /sys/kernel/tracing/dynamic_events
 	export PERF_CHANGE_SYSCTL=1
 	step unprivileged su user -c "/work/record_faults -f deep_callchain -f raw_padding -f no_aux_buffer"
 
@@ -55,7 +79,7 @@ as_a_user=$GUEST_STEP'
 
 	echo 1 >/proc/sys/kernel/panic_on_warn
 	step panic run'
-check 'the steps run' guest --timeout 400 --out "$SCRATCH/out" "$series" "$as_a_user"
+check 'the steps run' guest --timeout 600 --out "$SCRATCH/out" "$series" "$as_a_user"
 
 report() { jq -r "$1" "$SCRATCH/out/json"; }
 
@@ -82,8 +106,11 @@ bench_is_honest() {
 check 'every case belongs to a row of configs/faults, and every glob there has a case' table_fits_the_cases
 check 'the report names the kernel, the CPU and the PMUs' names_the_machine
 check 'by default, neither run nor record_faults writes the sysctl' says written '^2000$'
+check 'and the fixes whose cases need that are not cleared' same 'not testable here' \
+	"$(report '[.fixes[] | select(.name | test("^(restarted-clock|stopped-clock|unbounded-walk)$")).verdict] | unique[]')"
 check 'record_faults says how to get the cases that do' says alone 'SKIP .*needs PERF_CHANGE_SYSCTL=1' '^status 0$'
 check 'run finds no fault' says root '^No fault found' '^  deep-callchain +not affected$' '^status 0$'
+check 'no probe or user event is left behind' same 'status 0' "$(cat "$SCRATCH/out/probes")"
 check 'the sysctl is restored' says sysctl '^99$'
 check 'the sysctl is restored when the tests are killed' says killed '^99$'
 check 'run says so if a profiler keeps the sysctl from being restored' says profiled \

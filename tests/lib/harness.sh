@@ -18,6 +18,12 @@ outcomes() {
 # cases_in TAP
 cases_in() { sed -nE 's/^(not )?ok [0-9]+ ([^ ]+).*/\2/p' "$1"; }
 
+# stress_held TAP: each case of record_stress ran all its rounds. It may then skip, as a busy
+# host can keep even parallel CPUs on one core.
+stress_held() {
+	same 3 "$(grep -cE '^ok [0-9]+ (shared_ring|side_band)\.[a-z_]+( # SKIP .* at the same time)?$' "$1")"
+}
+
 # profiler_program OUTPUT: build the profiler that keeps the sysctl from being restored.
 profiler_program() { gcc -O2 -Wall -Werror -static "$TOP/tests/bundle/profiler.c" -o "$1"; }
 

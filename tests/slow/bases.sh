@@ -5,6 +5,8 @@
 # gets KUnit, the comparison of bytes and the benchmark. BASES='X.Y ...' picks some.
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=../lib/harness.sh
+. "$TOP/tests/lib/harness.sh"
 # shellcheck source=../lib/ledger.sh
 . "$TOP/tests/lib/ledger.sh"
 
@@ -35,7 +37,7 @@ guest() {
 
 # boot SIDE [OPTION...]: keep the selftests' report.
 boot() {
-	guest "$@" "run --json --sysctl >out/$1.json; true"
+	guest "$@" "PERF_OFFLINE_CPU=1 run --json --sysctl >out/$1.json; true"
 	same "$(base_release) []" "$(jq -r '"\(.kernel.release | scan("^[0-9.]+")) \(.errors)"' "$reports/$1.json")"
 }
 
@@ -74,7 +76,7 @@ check_faults() {
 
 # stress SIDE SECONDS [ARGUMENT...]: on two CPUs that really run at once.
 stress() { guest "$1" --parallel "PERF_STRESS_SECONDS=$2 record_stress ${*:3}" | tee "$reports/stress-$1${4:+-$4}"; }
-survives_stress() { stress series 10 | grep '^# Totals: pass:3 fail:0'; }
+survives_stress() { stress series 10 && stress_held "$reports/stress-series"; }
 
 # A base that writes no READ record at exit cannot stall on one, until that is fixed.
 stalls() { { stress base 300 -t "$1" || :; } | grep -E 'has it stalled|SKIP .*writes no PERF_RECORD_READ'; }

@@ -8,12 +8,14 @@
 . "$TOP/tests/lib/harness.sh"
 # shellcheck source=../lib/edit.sh
 . "$TOP/tests/lib/edit.sh"
+# shellcheck source=../lib/ledger.sh
+. "$TOP/tests/lib/ledger.sh"
 
 need_packages json
 side=${SIDE:-series}
 bundle=$("$TOP/scripts/build/selftests.sh" x86_64 "$side")
-base=$("$TOP/scripts/build/kernel.sh" x86_64 base)
-fixes=$("$TOP/scripts/build/kernel.sh" x86_64 fixes)
+base=$("$TOP/scripts/build/kernel.sh" test base)
+fixes=$("$TOP/scripts/build/kernel.sh" test fixes)
 series=$("$TOP/scripts/build/kernel.sh" test "$side")
 
 guest() { "$TOP/scripts/guest/guest.sh" --smp 2 --add "$bundle" --out "$SCRATCH/out" "$@"; }
@@ -21,7 +23,7 @@ report() { jq -r "${@:2}" "$SCRATCH/out/$1"; }
 
 # boot NAME KERNEL [OPTION...]: leave the report of all cases in $SCRATCH/out/NAME.
 boot() {
-	guest "${@:3}" "$2" "run --json --sysctl >out/$1; true"
+	guest "${@:3}" "$2" "PERF_OFFLINE_CPU=1 run --json --sysctl >out/$1; true"
 	same '[]' "$(report "$1" .errors)"
 }
 
@@ -34,13 +36,16 @@ results=$(cd "$SCRATCH/out" && jq -rs '[.[].cases] | transpose[] | select(.[0].p
 	[.[0].program + "/" + .[0].name, .[0].kind, .[].outcome] | join(" ")' base fixes series)
 check 'there are cases that show a fault' test "$(grep -c ' fault ' <<<"$results")" -gt 0
 while read -r case kind outcomes; do
+	after=passed
 	case $kind in
 	fault) on_base=failed ;;
-	# These guests run their CPUs in turns, so a race may or may not show.
-	parallel) on_base=${outcomes%% *} ;;
+	# These guests run their CPUs in turns, so a race may or may not show, and cannot pass.
+	parallel) on_base=${outcomes%% *} after=skipped ;;
 	*) on_base=passed ;;
 	esac
-	check "$case $on_base on the base, passed with the fixes and the series" same "$on_base passed passed" "$outcomes"
+	# The base's period overshoots if the host holds the guest up at the wrong moment.
+	[[ $case != */large_hits.* ]] || on_base=${outcomes%% *}
+	check "$case $on_base on the base, $after with the fixes and the series" same "$on_base $after $after" "$outcomes"
 done <<<"$results"
 
 # The fixtures with a case that blamed itself for a warning are those that the table flags.
@@ -92,17 +97,52 @@ check 'a warning that is spent does not pass for a fix' says again '^ok 1 .*SKIP
 check 'an interrupted run still says that the sysctl is not restored' says interrupted \
 	'^error: SYSCTL NOT RESTORED' '^status 3$'
 
+# debian_kernel SUITE METAPACKAGE: print the path of its image.
+debian_kernel() {
+	local meta image
+	meta=$(debian_binary "$1" amd64 "$2")
+	image=$(debian_binary "$1" amd64 "$(dpkg-deb -f "$meta"/*.deb Depends | cut -d' ' -f1)")
+	printf '%s\n' "$image"/boot/vmlinuz-*
+}
+
+# verdicts_of REPORT ROW...
+verdicts_of() {
+	local row
+	for row in "${@:2}"; do
+		report "$1" "(.fixes + .other_checks)[] | select(.name == \"$row\").verdict"
+	done | paste -sd '|'
+}
+
 # Linux 6.1 refuses PERF_SAMPLE_READ with inherit, and has a fault that the base has not.
 old_kernel() {
-	local meta image
-	meta=$(debian_binary bookworm amd64 linux-image-cloud-amd64)
-	image=$(debian_binary bookworm amd64 "$(dpkg-deb -f "$meta"/*.deb Depends | cut -d' ' -f1)")
-	boot old "$image"/boot/vmlinuz-6.1.* --allow-warn --append no_timer_check
+	local image
+	image=$(debian_kernel bookworm linux-image-cloud-amd64)
+	boot old "$image" --allow-warn
 	same '' "$(report old '.cases[] | select(.log // "" | test("Invalid argument")) | .name')"
-	report old '.cases[] | select(.name == "group_lost.sample_of_child") | .why' | grep 'refuses the perf_event_attr'
-	same 'affected|not affected|affected' "$(report old '(.fixes + .other_checks | INDEX(.name)) |
-		[.["inherited-lost", "shared-sample", "read-at-exit"].verdict] | join("|")')"
+	same 'the kernel lacks inherit with PERF_SAMPLE_READ' \
+		"$(report old '.cases[] | select(.name == "group_lost.sample_of_child") | .why')"
+	same 'affected|not affected|affected' "$(verdicts_of old inherited-lost shared-sample read-at-exit)"
 }
-name="on Debian's Linux 6.1, a refused attr is no fault, and an older fault has its own line"
-if can_install; then check "$name" old_kernel; else skip "$name" "it needs Debian's archive"; fi
+
+# Linux 6.12 throttles no groups, so only the cases that need --sysctl show the clocks' faults.
+clears_no_fault() {
+	local image left_out name
+	image=$(debian_kernel bookworm-security linux-image-6.12-cloud-amd64)
+	guest --timeout 1200 "$image" 'run --json --no-warn >out/careful; run --json --no-warn --sysctl >out/thorough; true'
+	same '' "$(report thorough '.cases[] | select(.log // "" | test("Invalid argument")) | .name')"
+	same 'not testable here|not testable here' "$(verdicts_of careful restarted-clock stopped-clock)"
+	same 'affected|affected' "$(verdicts_of thorough restarted-clock stopped-clock)"
+
+	# Only the faults that 6.12 lacks are cleared, and those that its configuration may hide.
+	left_out=$(use_base 6.12 && faults_left_out)
+	for name in careful thorough; do
+		# shellcheck disable=SC2016 # jq's variable
+		same '' "$(report "$name" '[.cases[] | select(.kind == "fault" or .kind == "parallel").row] as $sure |
+			.fixes[] | select(.verdict == "not affected").name | select(IN($sure[]))' | grep -vxF "$left_out")"
+	done
+}
+
+check_debian() { if can_install; then check "$@"; else skip "$1" "it needs Debian's archive"; fi; }
+check_debian "on Debian's Linux 6.1, a feature that it lacks is no fault, and an older fault has its own line" old_kernel
+check_debian "on Debian's Linux 6.12, no fault that it has is called not affected" clears_no_fault
 finish

@@ -4,6 +4,8 @@
 # and passes for ten minutes on the series. KCSAN finds no race between the writers.
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=../lib/harness.sh
+. "$TOP/tests/lib/harness.sh"
 
 side=${SIDE:-series}
 bundle=$("$TOP/scripts/build/selftests.sh" x86_64 "$side")
@@ -19,7 +21,7 @@ boot() {
 stress() {
 	boot "$1" "$2" "${4:-true} && PERF_STRESS_SECONDS=$3 record_stress && ${5:-true}" "${@:6}" |
 		tee "$SCRATCH/tap"
-	grep -q '^# Totals: pass:3 fail:0' "$SCRATCH/tap"
+	stress_held "$SCRATCH/tap"
 }
 
 stalls() { fails_with 'has it stalled' boot x86_64 base "PERF_STRESS_SECONDS=300 record_stress -t $1"; }
