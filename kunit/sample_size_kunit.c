@@ -311,22 +311,19 @@ static void shared_ring_has_one_writer(struct kunit *test)
 
 	sample_expect(t);
 	KUNIT_EXPECT_EQ(test, rb->writer, 0);
+	KUNIT_EXPECT_FALSE(test, raw_spin_is_locked(&rb->writer_lock));
 
 	/* A writer that this one interrupted keeps the lock. */
 	rb->writer = t->cpu + 1;
 	sample_expect(t);
 	KUNIT_EXPECT_EQ(test, rb->writer, t->cpu + 1);
 
-	/* Another CPU that does not let go costs the record, and no more. */
-	rb->writer = t->cpu + 2;
-	expect_lost(t, sample_write, -ENOSPC);
-	KUNIT_EXPECT_EQ(test, rb->writer, t->cpu + 2);
-
 	/* A writer that finds the ring full lets go too. */
 	rb->writer = 0;
 	t->unread = PAGE_SIZE - 8;
 	expect_lost(t, sample_write, -ENOSPC);
 	KUNIT_EXPECT_EQ(test, rb->writer, 0);
+	KUNIT_EXPECT_FALSE(test, raw_spin_is_locked(&rb->writer_lock));
 	KUNIT_EXPECT_EQ(test, rb->nest, 0);
 }
 

@@ -225,7 +225,7 @@ static void itrace_start(struct kunit *test)
 
 static void log_read(struct sample_test *t)
 {
-	perf_event_read_event(t->event, current);
+	perf_event_read_event(t->event, current, NULL);
 }
 
 /* The group may be on another CPU, so the counts are those that the core has. */

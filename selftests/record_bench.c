@@ -275,6 +275,8 @@ static int open_event(struct perf_event_attr *attr, int leader)
 {
 	int fd = syscall(__NR_perf_event_open, attr, 0, -1, leader, 0);
 
+	if (fd < 0 && errno == EINVAL)
+		err(KSFT_FAIL, "%s: perf_event_open", row_name);
 	skip_unless(fd >= 0, "perf_event_open");
 	return fd;
 }

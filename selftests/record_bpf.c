@@ -53,6 +53,19 @@ static int set_output(int events_map, int output_fd)
 	return bpf(BPF_MAP_UPDATE_ELEM, &attr);
 }
 
+static int load(const struct bpf_insn *insns, unsigned int nr)
+{
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.prog_type = BPF_PROG_TYPE_PERF_EVENT;
+	attr.insns = (unsigned long)insns;
+	attr.insn_cnt = nr;
+	attr.license = (unsigned long)"GPL";
+
+	return bpf(BPF_PROG_LOAD, &attr);
+}
+
 static int load_program(int shared_map, int events_map)
 {
 	const struct bpf_insn insns[] = {
@@ -86,15 +99,20 @@ static int load_program(int shared_map, int events_map)
 		INSN(BPF_ALU64 | BPF_MOV | BPF_K, 0, 0, 0, 1),
 		INSN(BPF_JMP | BPF_EXIT, 0, 0, 0, 0),
 	};
-	union bpf_attr attr;
 
-	memset(&attr, 0, sizeof(attr));
-	attr.prog_type = BPF_PROG_TYPE_PERF_EVENT;
-	attr.insns = (unsigned long)insns;
-	attr.insn_cnt = sizeof(insns) / sizeof(*insns);
-	attr.license = (unsigned long)"GPL";
+	return load(insns, sizeof(insns) / sizeof(*insns));
+}
 
-	return bpf(BPF_PROG_LOAD, &attr);
+/* Whether the kernel takes even the smallest program of that type. */
+bool bpf_has_handlers(void)
+{
+	const struct bpf_insn insns[] = {
+		INSN(BPF_ALU64 | BPF_MOV | BPF_K, 0, 0, 0, 1),
+		INSN(BPF_JMP | BPF_EXIT, 0, 0, 0, 0),
+	};
+	int program = load(insns, sizeof(insns) / sizeof(*insns));
+
+	return program >= 0 && !close(program);
 }
 
 /*

@@ -2,6 +2,7 @@
 #ifndef RECORD_BPF_H
 #define RECORD_BPF_H
 
+#include <stdbool.h>
 #include <linux/types.h>
 
 #define BPF_MAX_PAYLOAD	140000
@@ -15,6 +16,7 @@ struct bpf_shared {
 	__u8	payload[BPF_MAX_PAYLOAD];
 };
 
+bool bpf_has_handlers(void);
 struct bpf_shared *bpf_attach_handler(int trigger_fd, int output_fd);
 
 #endif /* RECORD_BPF_H */

@@ -17,7 +17,7 @@ static struct bpf_shared *attach_handler(struct __test_metadata *_metadata,
 
 	if (error == EPERM)
 		SKIP_TEST("needs root to load a BPF program");
-	if (error == ENOSYS || error == EINVAL)
+	if (error && !bpf_has_handlers())
 		SKIP_TEST("needs CONFIG_BPF_EVENTS");
 	ASSERT_EQ(0, error)
 		TH_LOG("cannot attach the BPF program: %s", strerror(error));
@@ -265,7 +265,7 @@ TEST_F(deferred_callchain, keeps_cookie)
 	output_from_kernel(_metadata, shared, 4);
 	take_payload(_metadata, output, shared, &rec);
 	if (rec.nr_ips <= room || rec.ips[rec.nr_ips - 2] != PERF_CONTEXT_USER_DEFERRED)
-		SKIP_TEST("the kernel does not defer callchains");
+		SKIP_TEST("the kernel lacks deferred callchains");
 	frame = rec.ips[1];
 	take_record(_metadata, output, &rec, PERF_RECORD_CALLCHAIN_DEFERRED);
 

@@ -154,7 +154,7 @@ TEST_F(last_context, marker_has_cookie)
 	cookie = rec.ips[rec.nr_ips - 1];
 	ASSERT_NE(PERF_CONTEXT_USER_DEFERRED, cookie);
 	if (rec.nr_ips < 2 || rec.ips[rec.nr_ips - 2] != PERF_CONTEXT_USER_DEFERRED)
-		SKIP_TEST("the kernel does not defer callchains");
+		SKIP_TEST("the kernel lacks deferred callchains");
 
 	take_record(_metadata, event, &rec, PERF_RECORD_CALLCHAIN_DEFERRED);
 	EXPECT_EQ(cookie, rec.cookie);

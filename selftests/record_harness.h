@@ -93,11 +93,54 @@ static inline void skip_if_denied(struct __test_metadata *_metadata, int error)
 	if (error == EACCES || error == EPERM)
 		SKIP_TEST("needs root, or a lower kernel.perf_event_paranoid");
 	if (error == ENOSYS)
-		SKIP_TEST("the kernel lacks perf events, or registers in samples");
+		SKIP_TEST("needs perf events, and registers in samples");
 	if (error == EOVERFLOW)
 		SKIP_TEST("kernel.perf_event_max_stack is too low");
-	if (error == E2BIG)
-		SKIP_TEST("the kernel is too old for this perf_event_attr");
+}
+
+/* Returns 0 or an errno. */
+static inline int try_open(struct perf_event_attr attr)
+{
+	struct event *event = event_open(&attr, 0, -1, NULL);
+
+	if (!event)
+		return errno;
+	event_close(event);
+
+	return 0;
+}
+
+/* @probe is a dummy event with one feature, which alone must be why it is refused. */
+static inline bool kernel_lacks(struct perf_event_attr probe)
+{
+	return try_open(probe) == EINVAL && !try_open(dummy_attr(probe.inherit));
+}
+
+/* Before Linux 6.12, inherit and PERF_SAMPLE_READ did not go together. */
+static inline bool have_inherited_read(void)
+{
+	struct perf_event_attr probe = dummy_attr(true);
+
+	probe.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_READ;
+
+	return !kernel_lacks(probe);
+}
+
+static inline bool have_deferred_callchains(void)
+{
+	struct perf_event_attr probe = dummy_attr(false);
+
+	return attr_defer_callchains(&probe) && !kernel_lacks(probe);
+}
+
+/* The features that are newer than Linux 6.1. Nothing else excuses an EINVAL. */
+static inline void skip_if_too_old(struct __test_metadata *_metadata,
+				   const struct perf_event_attr *attr)
+{
+	if (attr->inherit && (attr->sample_type & PERF_SAMPLE_READ) && !have_inherited_read())
+		SKIP_TEST("the kernel lacks inherit with PERF_SAMPLE_READ");
+	if (attr_defers_callchains(attr) && !have_deferred_callchains())
+		SKIP_TEST("the kernel lacks deferred callchains");
 }
 
 static inline struct event *open_on(struct __test_metadata *_metadata,
@@ -107,8 +150,8 @@ static inline struct event *open_on(struct __test_metadata *_metadata,
 	int error = event ? 0 : errno;
 
 	skip_if_denied(_metadata, error);
-	if (error == EINVAL)
-		SKIP_TEST("the kernel refuses the perf_event_attr, as an older one may");
+	if (error)
+		skip_if_too_old(_metadata, &attr);
 	ASSERT_EQ(0, error)
 		TH_LOG("perf_event_open: %s", strerror(error));
 

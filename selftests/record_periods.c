@@ -205,28 +205,44 @@ TEST_F(new_period, begins_with_a_new_frequency)
 	}
 }
 
-RECORD_FIXTURE(child_period) {
+static unsigned int count_samples(struct __test_metadata *_metadata, struct event *event, pid_t pid)
+{
+	unsigned int nr = 0;
+	struct record rec;
+
+	while (event_next(event, &rec)) {
+		assert_sound(_metadata, &rec);
+		nr += rec.header.type == PERF_RECORD_SAMPLE && rec.pid == pid;
+	}
+
+	return nr;
+}
+
+/* The ioctl is for the original event. A child that exists keeps its period, and its progress. */
+RECORD_FIXTURE(older_child) {
 	enum source	source;
 	bool		member;
 };
 
-FIXTURE_VARIANT_ADD(child_period, fault) { SOURCE_FAULT };
-FIXTURE_VARIANT_ADD(child_period, tracepoint) { SOURCE_TRACEPOINT };
-FIXTURE_VARIANT_ADD(child_period, breakpoint) { SOURCE_BREAKPOINT };
-FIXTURE_VARIANT_ADD(child_period, member) { SOURCE_FAULT, true };
-FIXTURE_VARIANT_ADD(child_period, cpu_clock) { SOURCE_CPU_CLOCK };
-FIXTURE_VARIANT_ADD(child_period, task_clock) { SOURCE_TASK_CLOCK };
+FIXTURE_VARIANT_ADD(older_child, fault) { SOURCE_FAULT };
+FIXTURE_VARIANT_ADD(older_child, tracepoint) { SOURCE_TRACEPOINT };
+FIXTURE_VARIANT_ADD(older_child, breakpoint) { SOURCE_BREAKPOINT };
+FIXTURE_VARIANT_ADD(older_child, member) { SOURCE_FAULT, true };
+FIXTURE_VARIANT_ADD(older_child, cpu_clock) { SOURCE_CPU_CLOCK };
+FIXTURE_VARIANT_ADD(older_child, task_clock) { SOURCE_TASK_CLOCK };
 
-#define CHILD_HITS	50
+#define TURNS		40
+#define TURN_HITS	2
 
-TEST_F(child_period, follows_the_ioctl)
+/* The samples of a child that starts with period @first, if we set @later before each turn. */
+static unsigned int samples_of_child(struct __test_metadata *_metadata,
+				     const FIXTURE_VARIANT(older_child) *variant,
+				     __u64 first, __u64 later)
 {
-	struct perf_event_attr attr = { .sample_period = NEVER, .sample_type = PERF_SAMPLE_TID,
-					.inherit = 1 };
+	__u64 unit = variant->source < NR_COUNTED_SOURCES ? 1 : MSEC;
+	struct perf_event_attr attr = { .sample_period = first * unit, .inherit = 1,
+					.sample_type = PERF_SAMPLE_TID };
 	struct event *event = open_sampler(_metadata, variant->source, attr, variant->member);
-	bool counted = variant->source < NR_COUNTED_SOURCES;
-	unsigned int samples = 0;
-	struct record rec;
 	int status;
 	pid_t pid;
 
@@ -234,21 +250,89 @@ TEST_F(child_period, follows_the_ioctl)
 	pid = fork();
 	ASSERT_GE(pid, 0);
 	if (!pid) {
-		raise(SIGSTOP);
-		hit(variant->source, CHILD_HITS);
+		for (int i = 0; i < TURNS; i++) {
+			raise(SIGSTOP);
+			hit(variant->source, TURN_HITS);
+		}
 		_exit(0);
 	}
 
-	EXPECT_EQ(pid, waitpid(pid, &status, WUNTRACED));
-	EXPECT_EQ(0, ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &(__u64){ counted ? 1 : MSEC }));
-	kill(pid, SIGCONT);
-	ASSERT_EQ(pid, waitpid(pid, &status, 0));
-
-	while (event_next(event, &rec)) {
-		assert_sound(_metadata, &rec);
-		samples += rec.header.type == PERF_RECORD_SAMPLE && rec.pid == pid;
+	while (waitpid(pid, &status, WUNTRACED) == pid && WIFSTOPPED(status)) {
+		EXPECT_EQ(0, ioctl(event->fd, PERF_EVENT_IOC_PERIOD, &(__u64){ later * unit }));
+		kill(pid, SIGCONT);
 	}
-	EXPECT_GE(samples, counted ? CHILD_HITS : 1);
+	ASSERT_EQ(0, status);
+
+	return count_samples(_metadata, event, pid);
+}
+
+TEST_F(older_child, keeps_its_period)
+{
+	unsigned int samples = samples_of_child(_metadata, variant, NEVER / MSEC, 1);
+
+	EXPECT_EQ(0, samples);
+}
+
+/* A profiler sets a period after each sample of a busy thread. This is a light one. */
+TEST_F(older_child, keeps_its_share)
+{
+	const unsigned int period = 5 * TURN_HITS, share = TURNS * TURN_HITS / period;
+	unsigned int samples = samples_of_child(_metadata, variant, period, period + 1);
+
+	/* A clock takes no sample in the kernel, and only one if its timer is late. */
+	EXPECT_GE(samples, variant->source < NR_COUNTED_SOURCES ? share : share / 4);
+}
+
+/* sched_stat_runtime counts nanoseconds, so one hit can be many periods. */
+RECORD_FIXTURE(large_hits) {};
+
+#define TRIALS		7
+#define ENOUGH_SAMPLES	10	/* of the 400 that are due in half a trial */
+#define HALF_TRIAL_NS	(100 * MSEC)
+
+static void run_and_nap(void)
+{
+	__u64 now = now_ns(CLOCK_MONOTONIC), end = now + HALF_TRIAL_NS;
+
+	while (now < end) {
+		while (now_ns(CLOCK_MONOTONIC) < now + MSEC)
+			;
+		usleep(100);
+		now = now_ns(CLOCK_MONOTONIC);
+	}
+}
+
+TEST_F(large_hits, go_on_at_a_frequency)
+{
+	struct perf_event_attr attr = {
+		.type		= PERF_TYPE_TRACEPOINT,
+		.config		= tracepoint_id("sched/sched_stat_runtime"),
+		.freq		= 1,
+		.sample_freq	= 4000,
+		.sample_type	= PERF_SAMPLE_TID,
+		.disabled	= 1,
+	};
+	int silent = 0;
+
+	if (attr.config == -1ULL)
+		SKIP_TEST("needs root, and scheduler tracepoints in /sys/kernel/tracing");
+	if (read_number(MAX_RATE_PATH) < attr.sample_freq)
+		SKIP_TEST("kernel.perf_event_max_sample_rate is too low");
+
+	/* The first hits, at a period of 1, decide where the period goes. */
+	for (int i = 0; i < TRIALS; i++) {
+		struct event *event = open_mapped(_metadata, attr, LARGE_RING);
+
+		events_switch(true);
+		run_and_nap();
+		event_discard(event);
+		run_and_nap();
+		events_switch(false);
+		silent += count_samples(_metadata, event, getpid()) < ENOUGH_SAMPLES;
+		events_close();
+	}
+
+	EXPECT_LE(silent, TRIALS / 2);
 }
 
 TEST_HARNESS_MAIN

@@ -29,16 +29,44 @@ struct profile {
 	__u64		max_ips, max_branches, max_stack, max_aux;
 };
 
+static bool is_unsupported(int error)
+{
+	return error == ENOENT || error == ENODEV || error == ENXIO || error == EOPNOTSUPP ||
+	       error == EBUSY;
+}
+
+/* Some drivers say EINVAL for what they lack, so ask for no more than their part of @attr. */
+static void need_hardware(struct __test_metadata *_metadata, const struct perf_event_attr *attr,
+			  const char *feature)
+{
+	int error = try_open((struct perf_event_attr){
+		.type			= attr->type,
+		.config			= attr->config,
+		.sample_period		= attr->sample_period,
+		.sample_type		= attr->sample_type & PERF_SAMPLE_BRANCH_STACK,
+		.branch_sample_type	= attr->branch_sample_type,
+		.precise_ip		= attr->precise_ip,
+		.disabled		= 1,
+		.exclude_kernel		= 1,
+		.exclude_hv		= 1,
+	});
+
+	if (is_unsupported(error) || (error == EINVAL && !try_open(dummy_attr(false))))
+		SKIP_TEST("no PMU offers %s", feature);
+}
+
 static struct event *open_hardware(struct __test_metadata *_metadata,
 				   const struct perf_event_attr *attr, struct event *leader,
 				   const char *feature)
 {
-	struct event *event = event_open(attr, 0, -1, leader);
-	int error = event ? 0 : errno;
+	struct event *event;
+	int error;
 
+	need_hardware(_metadata, attr, feature);
+	event = event_open(attr, 0, -1, leader);
+	error = event ? 0 : errno;
 	skip_if_denied(_metadata, error);
-	if (error == ENOENT || error == ENODEV || error == ENXIO || error == EOPNOTSUPP ||
-	    error == EINVAL || error == EBUSY)
+	if (is_unsupported(error))
 		SKIP_TEST("no PMU offers %s", feature);
 	ASSERT_EQ(0, error)
 		TH_LOG("perf_event_open: %s", strerror(error));

@@ -51,8 +51,8 @@ struct counter {
 	struct event		*event;
 
 	bool			enabled;
-	__u64			period, total;
-	__u64			count[MAX_TASKS], into_period[MAX_TASKS];
+	__u64			total;
+	__u64			count[MAX_TASKS], period[MAX_TASKS], into_period[MAX_TASKS];
 };
 
 /* The tasks share their memory, so they take no page faults but those of a hit. */
@@ -60,7 +60,7 @@ static struct sequence {
 	struct counter	counters[MAX_EVENTS];
 	struct step	steps[MAX_STEPS];
 	unsigned int	nr_counters, nr_steps, clock_position;
-	bool		remove_on_exec, has_faults, may_swap;
+	bool		remove_on_exec, has_faults, may_swap, first_is_gone;
 
 	unsigned int	next_step;
 	int		turn[MAX_TASKS];
@@ -108,14 +108,14 @@ static void random_counters(void)
 		attr.disabled = one_in(4);
 		attr.remove_on_exec = seq.remove_on_exec;
 		attr.inherit_stat = per_task && one_in(2) && read_at_exit;
-		if (per_task && one_in(3) && inherited_read)
+		if (per_task && one_in(2) && inherited_read)
 			attr.sample_type |= PERF_SAMPLE_READ;
 		c->attr = source_attr(c->source, attr);
 
 		c->enabled = !attr.disabled;
-		c->period = attr.sample_period;
+		c->period[0] = attr.sample_period;
 		seq.has_faults |= c->source == SOURCE_FAULT;
-		if (attr.inherit_stat || attr.sample_type & PERF_SAMPLE_READ)
+		if (attr.sample_type & PERF_SAMPLE_READ)
 			seq.may_swap = false;
 	}
 }
@@ -143,6 +143,9 @@ static void random_steps(void)
 			step->action = EXIT;
 		if ((step->action >= EXEC && nr_alive == 1 && !ending) ||
 		    (step->action == FORK && nr_tasks == MAX_TASKS))
+			step->action = HIT;
+		/* A period is for the original event, which a swap gives to any task. */
+		if (step->action == PERIOD && seq.may_swap && nr_tasks > 1)
 			step->action = HIT;
 
 		if (step->action == HIT) {
@@ -295,15 +298,16 @@ static void model_hits(enum source source, unsigned int task, unsigned int nr)
 		for (unsigned int i = 0; i < nr; i++) {
 			c->total++;
 			c->count[task]++;
-			if (++c->into_period[task] % c->period == 0)
+			if (++c->into_period[task] % c->period[task] == 0)
 				expect_record(c, PERF_RECORD_SAMPLE, task);
 		}
 	}
 }
 
-/* The first task has the original events, which report to nobody. */
+/* The events were opened on the first task, which reports to nobody. */
 static void model_exit(unsigned int task)
 {
+	seq.first_is_gone |= !task;
 	for (struct counter *c = seq.counters; c < seq.counters + seq.nr_counters; c++) {
 		if (task && c->attr.inherit_stat)
 			expect_record(c, PERF_RECORD_READ, task);
@@ -333,10 +337,15 @@ static void model_step(const struct step *step)
 		memset(c->count, 0, sizeof(c->count));
 		break;
 	case PERIOD:
-		c->period = step->value;
-		memset(c->into_period, 0, sizeof(c->into_period));
+		if (!seq.first_is_gone) {
+			c->period[0] = step->value;
+			c->into_period[0] = 0;
+		}
 		break;
 	case FORK:
+		/* Whoever forks, the new events are copies of the original ones. */
+		for (c = seq.counters; c < seq.counters + seq.nr_counters; c++)
+			c->period[step->value] = c->period[0];
 		break;
 	case EXEC:
 		if (!seq.remove_on_exec)

@@ -7,6 +7,7 @@
 #define RECORD_SOURCE_H
 
 #include <linux/hw_breakpoint.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "record_harness.h"
@@ -119,12 +120,17 @@ static inline __u64 read_count(struct __test_metadata *_metadata, struct event *
 static inline bool have_source(struct __test_metadata *_metadata, enum source source)
 {
 	struct perf_event_attr attr = SOURCE(source);
-	struct event *event = event_open(&attr, 0, -1, NULL);
+	struct event *event;
 	__u64 count;
+	int error;
 
-	if (!event)
+	if (attr.config == -1ULL)
+		return false;
+	error = try_open(attr);
+	if (error && error != EINVAL)
 		return false;
 
+	event = open_event(_metadata, attr, NULL);
 	hit(source, 1);
 	count = read_count(_metadata, event);
 	event_close(event);
@@ -140,19 +146,11 @@ static inline void need_source(struct __test_metadata *_metadata, enum source so
 		SKIP_TEST("needs hardware breakpoints");
 }
 
-/* Before Linux 6.12, inherit and PERF_SAMPLE_READ did not go together. */
-static inline bool have_inherited_read(void)
+/* For a process that would otherwise outlive its test. @parent may be gone already. */
+static inline void die_with(pid_t parent)
 {
-	struct perf_event_attr attr = dummy_attr(true);
-	struct event *event;
-
-	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_READ;
-	event = event_open(&attr, 0, -1, NULL);
-	if (!event)
-		return errno != EINVAL;
-	event_close(event);
-
-	return true;
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
+		_exit(KSFT_FAIL);
 }
 
 static inline int just_exit(void *unused)

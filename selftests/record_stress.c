@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Rings that two CPUs write at once. For PERF_STRESS_SECONDS (10), each test runs
- * rounds of work that cannot fill a ring, and accounts for every record of each.
+ * rounds of work that cannot fill a ring, and so must find every record of each.
  *
  * An emulator must run its CPUs in parallel for the writers to meet.
  */
@@ -94,11 +94,56 @@ static void read_events(struct __test_metadata *_metadata, struct event **events
 
 RECORD_FIXTURE(shared_ring) {};
 
+static unsigned int *ticks;
+
+static void tick(void)
+{
+	for (unsigned int i = 1; __atomic_exchange_n(ticks, i | 1, __ATOMIC_RELAXED); i++)
+		;
+}
+
+/* CPUs that take turns see each other's stores only once a turn. */
+static bool cpus_run_at_once(void)
+{
+	__u64 end = now_ns(CLOCK_MONOTONIC) + 2000000000ULL;
+	unsigned int changes = 0, last = 0;
+	pid_t pid;
+
+	ticks = mmap(NULL, sizeof(*ticks), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		     -1, 0);
+	if (ticks == MAP_FAILED)
+		err(KSFT_FAIL, "mmap");
+	*ticks = 1;
+	pid = spawn(1, tick);
+
+	while (changes < 100 && now_ns(CLOCK_MONOTONIC) < end) {
+		changes = 0;
+		for (int i = 0; i < 100000; i++) {
+			unsigned int now = __atomic_load_n(ticks, __ATOMIC_RELAXED);
+
+			changes += now != last;
+			last = now;
+		}
+	}
+	__atomic_store_n(ticks, 0, __ATOMIC_RELAXED);
+	reap(pid, 0);
+
+	return changes >= 100;
+}
+
 static void need_two_cpus(struct __test_metadata *_metadata)
 {
 	if (nr_cpus() < 2)
 		SKIP_TEST("needs two CPUs");
 	forbid_context_swap(_metadata);
+}
+
+/* A test can fail on CPUs that take turns, but to pass there shows nothing. */
+static void pass_if_parallel(struct __test_metadata *_metadata)
+{
+	events_close();
+	if (!cpus_run_at_once())
+		SKIP_TEST("needs two CPUs that run at the same time");
 }
 
 /* Open inherited page fault events that all write to the ring that is returned. */
@@ -131,13 +176,8 @@ static void assert_no_sample_missing(struct __test_metadata *_metadata, struct e
 	read_events(_metadata, events, NR_EVENTS, tally);
 	ASSERT_EQ(tally->count, tally->records[PERF_RECORD_SAMPLE] + tally->lost)
 		TH_LOG("samples are neither in the ring nor lost: has it stalled?");
-}
-
-/* Writers that collide may lose a record, but that must stay the exception. */
-static void assert_mostly_arrived(struct __test_metadata *_metadata, const struct tally *tally)
-{
-	TH_LOG("%llu samples, %llu lost", tally->records[PERF_RECORD_SAMPLE], tally->lost);
-	ASSERT_GT(tally->records[PERF_RECORD_SAMPLE], tally->lost);
+	ASSERT_EQ(0, tally->lost)
+		TH_LOG("a ring with room has lost records");
 }
 
 /* The children of an any-CPU event write to their parent's ring from wherever they run. */
@@ -162,7 +202,8 @@ TEST_F_TIMEOUT(shared_ring, redirected_children, DAY)
 		assert_no_sample_missing(_metadata, ring, events, &tally);
 	} while (time_is_left());
 
-	assert_mostly_arrived(_metadata, &tally);
+	ASSERT_NE(0, tally.records[PERF_RECORD_SAMPLE]);
+	pass_if_parallel(_metadata);
 }
 
 /* As 'perf record -s': children exit on one CPU, and report to the ring of another. */
@@ -202,7 +243,8 @@ TEST_F_TIMEOUT(shared_ring, exiting_children, DAY)
 		ASSERT_EQ(children * NR_EVENTS, tally.records[PERF_RECORD_READ]);
 	} while (time_is_left());
 
-	assert_mostly_arrived(_metadata, &tally);
+	ASSERT_NE(0, tally.records[PERF_RECORD_SAMPLE]);
+	pass_if_parallel(_metadata);
 }
 
 RECORD_FIXTURE(side_band) {};
@@ -221,13 +263,11 @@ static void fork_to_both_cpus(void)
 		reap(spawn(i % 2, rename_and_map), 0);
 }
 
-static void assert_tallied(struct __test_metadata *_metadata, const struct tally *tally,
-			   __u32 type, __u64 expected)
+/* On a very slow machine, the samples of a clock can fill a ring in one round. */
+static bool is_nearly_full(const struct event *ring)
 {
-	ASSERT_TRUE(tally->records[type] <= expected &&
-		    tally->records[type] + tally->lost >= expected)
-		TH_LOG("%llu records of type %u, not %llu, and %llu lost",
-		       tally->records[type], type, expected, tally->lost);
+	return (unsigned long)(ring->page->data_head - ring->page->data_tail) >
+	       ring->ring_size * 7 / 8;
 }
 
 /* A profile of a busy tree of processes, with a ring for each CPU. */
@@ -239,8 +279,7 @@ TEST_F_TIMEOUT(side_band, under_load, DAY)
 						  .read_format = PERF_FORMAT_LOST);
 	const __u64 leaves = ROUND_CHILDREN / 2 * 2;
 	struct event *events[2];
-	struct tally tally = {};
-	__u64 rounds = 0;
+	__u64 rounds = 0, lost = 0;
 
 	need_two_cpus(_metadata);
 	attr.config = PERF_COUNT_SW_CPU_CLOCK;
@@ -253,7 +292,9 @@ TEST_F_TIMEOUT(side_band, under_load, DAY)
 	}
 
 	do {
+		struct tally tally = {};
 		pid_t there, here;
+		bool full;
 
 		events_switch(true);
 		there = spawn(1, fork_to_both_cpus);
@@ -261,19 +302,32 @@ TEST_F_TIMEOUT(side_band, under_load, DAY)
 		reap(there, 0);
 		reap(here, 0);
 		events_switch(false);
-		rounds++;
 
+		full = is_nearly_full(events[0]) || is_nearly_full(events[1]);
 		drain(_metadata, events[0], &tally);
 		drain(_metadata, events[1], &tally);
 		read_events(_metadata, events, 2, &tally);
-		assert_tallied(_metadata, &tally, PERF_RECORD_COMM, rounds * leaves);
-		assert_tallied(_metadata, &tally, PERF_RECORD_MMAP2, rounds * leaves);
-		assert_tallied(_metadata, &tally, PERF_RECORD_FORK, rounds * (leaves + 2));
-		assert_tallied(_metadata, &tally, PERF_RECORD_EXIT, rounds * (leaves + 2));
+		if (full) {
+			lost = tally.lost;
+			continue;
+		}
+
+		ASSERT_EQ(lost, tally.lost)
+			TH_LOG("a ring with room has lost records");
+		ASSERT_EQ(leaves, tally.records[PERF_RECORD_COMM]);
+		ASSERT_EQ(leaves, tally.records[PERF_RECORD_MMAP2]);
+		ASSERT_EQ(leaves + 2, tally.records[PERF_RECORD_FORK]);
+		ASSERT_EQ(leaves + 2, tally.records[PERF_RECORD_EXIT]);
+		ASSERT_NE(0, tally.records[PERF_RECORD_SWITCH]);
+		/* Older kernels write none at all. */
+		if (tally.records[PERF_RECORD_READ])
+			ASSERT_EQ(2 * (leaves + 2), tally.records[PERF_RECORD_READ]);
+		rounds++;
 	} while (time_is_left());
 
-	ASSERT_NE(0, tally.records[PERF_RECORD_SWITCH]);
-	ASSERT_GT(tally.records[PERF_RECORD_COMM], tally.lost);
+	if (!rounds)
+		SKIP_TEST("the machine is so slow that each round fills a ring");
+	pass_if_parallel(_metadata);
 }
 
 TEST_HARNESS_MAIN

@@ -61,21 +61,27 @@ static __u32 random_stack_size(void)
 }
 
 /* The fields that this kernel gives this user, and that the model can predict. */
-static __u64 usable_fields(bool inherit)
+static __u64 usable_fields(struct __test_metadata *_metadata, bool inherit)
 {
+	/* These need a PMU, CONFIG_CGROUP_PERF, or a kernel newer than Linux 6.1. */
+	__u64 optional = PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_CGROUP |
+			 -2ULL * PERF_SAMPLE_WEIGHT_STRUCT;
 	__u64 fields = 0;
+
+	if (inherit && !have_inherited_read())
+		optional |= PERF_SAMPLE_READ;
 
 	for (__u64 field = 1; field < PERF_SAMPLE_MAX; field <<= 1) {
 		struct perf_event_attr attr = PAGE_FAULTS(.sample_type = field | PERF_SAMPLE_TID,
 							  .inherit = inherit,
 							  .sample_regs_user = REGS_MASK,
 							  .sample_regs_intr = REGS_MASK);
-		struct event *event = event_open(&attr, 0, -1, NULL);
+		int error = try_open(attr);
 
-		if (event) {
+		ASSERT_TRUE(error != EINVAL || (field & optional))
+			TH_LOG("perf_event_open, for the field %#llx: %s", field, strerror(error));
+		if (!error)
 			fields |= field;
-			event_close(event);
-		}
 	}
 
 	if (!HAVE_FAKE_STACK)
@@ -374,8 +380,8 @@ TEST_F_TIMEOUT(sweep, random_setups, 24 * 3600)
 	attr.sample_period = 0;
 	witness = open_on(_metadata, attr, -1, NULL);
 
-	fields = usable_fields(false);
-	inheritable_fields = usable_fields(true);
+	fields = usable_fields(_metadata, false);
+	inheritable_fields = usable_fields(_metadata, true);
 	TH_LOG("%llu setups from seed %llu on %u CPUs, of the fields %#llx",
 	       setups, first, nr_cpus(), fields);
 

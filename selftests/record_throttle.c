@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What cpu-clock and task-clock count while they, or their group, are throttled.
+ * cpu-clock and task-clock count the time for which they are scheduled in, also
+ * while they, or their group, are throttled.
  */
 #include "record_source.h"
 
@@ -61,26 +62,18 @@ static void run_enabled(struct event *leader)
 	events_switch(false);
 }
 
-/* For how long @leader, which has been disabled since, was throttled at most. */
-static __u64 throttled_ns(struct __test_metadata *_metadata, struct event *leader)
+/* Skip the test unless the ring of @leader has a record of @type. */
+static void need_record(struct __test_metadata *_metadata, struct event *leader, __u32 type)
 {
-	__u64 now = now_ns(CLOCK_MONOTONIC), since = 0, sum = 0;
 	struct record rec;
 
 	while (event_next(leader, &rec)) {
 		assert_sound(_metadata, &rec);
-		if (rec.header.type == PERF_RECORD_THROTTLE && !since)
-			since = rec.time;
-		if (rec.header.type == PERF_RECORD_UNTHROTTLE && since) {
-			sum += rec.time - since;
-			since = 0;
-		}
+		if (rec.header.type == type)
+			return;
 	}
 
-	if (!sum)
-		SKIP_TEST("the event was never throttled and unthrottled");
-
-	return sum + (since ? now - since : 0);
+	SKIP_TEST("the event was never %sthrottled", type == PERF_RECORD_THROTTLE ? "" : "un");
 }
 
 static void need_max_sample_rate(struct __test_metadata *_metadata, long rate)
@@ -92,6 +85,18 @@ static void need_max_sample_rate(struct __test_metadata *_metadata, long rate)
 	error = sysctl_set(MAX_RATE_PATH, rate);
 	if (error)
 		SKIP_TEST("cannot set kernel.perf_event_max_sample_rate: %s", strerror(error));
+}
+
+/* A clock that is throttled by its first or second sample, until the next tick. */
+static struct event *open_self_throttler(struct __test_metadata *_metadata, enum source source)
+{
+	struct perf_event_attr attr = SOURCE(source, .sample_period = MSEC / 8, .disabled = 1);
+
+	/* A timer that fires in excluded code would update the count, and not throttle. */
+	attr.exclude_kernel = 0;
+	need_max_sample_rate(_metadata, 100);
+
+	return open_mapped(_metadata, timed(attr), LARGE_RING);
 }
 
 RECORD_FIXTURE(restarted_clock) {
@@ -106,7 +111,7 @@ static void assert_no_excess(struct __test_metadata *_metadata, struct event *cl
 	struct read_values values;
 
 	run_enabled(clock->leader);
-	throttled_ns(_metadata, clock->leader);
+	need_record(_metadata, clock->leader, PERF_RECORD_UNTHROTTLE);
 
 	values = read_event(_metadata, clock);
 	EXPECT_NE(0, values.single.value);
@@ -116,12 +121,7 @@ static void assert_no_excess(struct __test_metadata *_metadata, struct event *cl
 
 TEST_F(restarted_clock, leader_counts_no_time_twice)
 {
-	struct perf_event_attr attr = SOURCE(variant->source, .sample_period = MSEC / 5,
-					     .disabled = 1);
-
-	/* One sample per tick */
-	need_max_sample_rate(_metadata, 100);
-	assert_no_excess(_metadata, open_mapped(_metadata, timed(attr), LARGE_RING));
+	assert_no_excess(_metadata, open_self_throttler(_metadata, variant->source));
 }
 
 TEST_F(restarted_clock, member_counts_no_time_twice)
@@ -145,38 +145,77 @@ RECORD_FIXTURE(stopped_clock) {
 FIXTURE_VARIANT_ADD(stopped_clock, cpu_clock) { SOURCE_CPU_CLOCK };
 FIXTURE_VARIANT_ADD(stopped_clock, task_clock) { SOURCE_TASK_CLOCK };
 
-TEST_F(stopped_clock, keeps_what_it_counted)
+/* cpu-clock starts a moment after time_running does. */
+static bool is_whole(__u64 count, __u64 time_running)
 {
-	struct event *leader = open_throttler(_metadata);
-	struct event *clock = open_event(_metadata, timed(SOURCE(variant->source)), leader);
-	struct read_values values;
-	__u64 throttled;
-
-	run_enabled(leader);
-	if (read_event(_metadata, leader).single.lost)
-		SKIP_TEST("kernel.perf_event_max_sample_rate is too high for the ring");
-	throttled = throttled_ns(_metadata, leader);
-
-	values = read_event(_metadata, clock);
-	EXPECT_GE(2 * values.single.value + throttled, values.time_running);
+	return count >= time_running * 3 / 4;
 }
 
-TEST_F(stopped_clock, stands_still)
+static void assert_no_loss(struct __test_metadata *_metadata, struct event *clock)
+{
+	struct read_values values;
+
+	run_enabled(clock->leader);
+	need_record(_metadata, clock->leader, PERF_RECORD_UNTHROTTLE);
+
+	values = read_event(_metadata, clock);
+	EXPECT_TRUE(is_whole(values.single.value, values.time_running))
+		TH_LOG("it counted %llu ns of %llu", values.single.value, values.time_running);
+}
+
+/* Linux 6.12 throttles no whole groups, so only a leader shows its faults. */
+TEST_F(stopped_clock, leader_loses_no_time)
+{
+	assert_no_loss(_metadata, open_self_throttler(_metadata, variant->source));
+}
+
+TEST_F(stopped_clock, member_loses_no_time)
+{
+	struct event *leader = open_throttler(_metadata);
+
+	assert_no_loss(_metadata, open_event(_metadata, timed(SOURCE(variant->source)), leader));
+}
+
+#define BURSTS	60
+
+/* Most of these bursts begin and end between two ticks, and end throttled. */
+TEST_F(stopped_clock, counts_short_bursts)
+{
+	struct event *clock = open_self_throttler(_metadata, variant->source);
+	struct read_values before = {}, after;
+	int whole = 0;
+
+	events_switch(true);
+	for (int i = 0; i < BURSTS; i++) {
+		spin(MSEC / 2);
+		usleep(500);
+		after = read_event(_metadata, clock);
+		whole += is_whole(after.single.value - before.single.value,
+				  after.time_running - before.time_running);
+		before = after;
+	}
+	events_switch(false);
+
+	need_record(_metadata, clock, PERF_RECORD_THROTTLE);
+	EXPECT_GE(whole, BURSTS / 3);
+}
+
+TEST_F(stopped_clock, counts_between_reads)
 {
 	struct event *leader = open_throttler(_metadata);
 	struct event *clock = open_event(_metadata, timed(SOURCE(variant->source)), leader);
 	struct event *faults = open_event(_metadata, timed(SOURCE(SOURCE_FAULT)), leader);
 	struct event *outsider = open_event(_metadata, SOURCE(variant->source), NULL);
-	__u64 end = now_ns(CLOCK_MONOTONIC) + 2 * PATIENCE_NS, counted;
+	__u64 end = now_ns(CLOCK_MONOTONIC) + 2 * PATIENCE_NS;
 	int tries = 0;
 
 	/* On a slow machine, writing the samples would take until the next tick. */
 	ASSERT_EQ(0, ioctl(leader->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, 1));
 	events_switch(true);
 
-	/* The group is throttled at both ends of a try, but maybe not in between. */
+	/* A try counts if the group is throttled at both of its ends. */
 	do {
-		__u64 nr_faults = read_count(_metadata, faults), passed;
+		__u64 nr_faults = read_count(_metadata, faults), counted, passed;
 
 		if (now_ns(CLOCK_MONOTONIC) > end)
 			SKIP_TEST("the group does not stay throttled, as on an older kernel");
@@ -191,12 +230,9 @@ TEST_F(stopped_clock, stands_still)
 
 		if (!passed || nr_faults != read_count(_metadata, faults))
 			continue;
-		if (!counted)
-			break;
+		ASSERT_NE(0, counted);
 		tries++;
 	} while (tries < 5);
-
-	EXPECT_EQ(0, counted);
 }
 
 TEST_HARNESS_MAIN

@@ -30,4 +30,13 @@ static inline bool attr_defer_callchains(struct perf_event_attr *attr)
 #endif
 }
 
+static inline bool attr_defers_callchains(const struct perf_event_attr *attr)
+{
+#ifdef PERF_ATTR_SIZE_VER9
+	return attr->defer_callchain || attr->defer_output;
+#else
+	return false;
+#endif
+}
+
 #endif /* RECORD_UAPI_H */

@@ -3,6 +3,7 @@
  * A case for each way in which a kernel has given a wrong count or time to an
  * inherited event, or to the member of a group.
  */
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include "record_source.h"
@@ -208,10 +209,10 @@ FIXTURE_VARIANT_ADD(exec_in_child, group) { true, true };
 FIXTURE_VARIANT_ADD(exec_in_child, leader) { true, false };
 FIXTURE_VARIANT_ADD(exec_in_child, member) { false, true };
 
-TEST_F(exec_in_child, leaves_our_group)
+static struct event *open_pair(struct __test_metadata *_metadata,
+			       const FIXTURE_VARIANT(exec_in_child) *variant, __u64 format)
 {
-	struct perf_event_attr attr = SOURCE(SOURCE_FAULT, .inherit = 1,
-					     .read_format = PERF_FORMAT_GROUP);
+	struct perf_event_attr attr = SOURCE(SOURCE_FAULT, .inherit = 1, .read_format = format);
 	struct event *leader;
 
 	attr.remove_on_exec = variant->leader;
@@ -219,10 +220,37 @@ TEST_F(exec_in_child, leaves_our_group)
 	attr.remove_on_exec = variant->member;
 	open_event(_metadata, attr, leader);
 
+	return leader;
+}
+
+TEST_F(exec_in_child, leaves_our_group)
+{
+	struct event *leader = open_pair(_metadata, variant, PERF_FORMAT_GROUP);
+
 	for (int i = 0; i < ROUNDS; i++) {
 		run_in_child(exec_self, NULL);
 		ASSERT_EQ(2, read_event(_metadata, leader).nr);
 	}
+}
+
+TEST_F(exec_in_child, leaves_our_events_to_prctl)
+{
+	struct event *leader = open_pair(_metadata, variant, 0), *member = leader->next;
+	__u64 count;
+
+	for (int i = 0; i < ROUNDS; i++)
+		run_in_child(exec_self, NULL);
+
+	ASSERT_EQ(0, prctl(PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0));
+	count = read_count(_metadata, leader);
+	touch_pages(10);
+	EXPECT_EQ(count, read_count(_metadata, leader));
+
+	/* The member must be off in its own right. */
+	ASSERT_EQ(0, ioctl(leader->fd, PERF_EVENT_IOC_ENABLE, 0));
+	count = read_count(_metadata, member);
+	touch_pages(10);
+	EXPECT_EQ(count, read_count(_metadata, member));
 }
 
 RECORD_FIXTURE(reset) {
@@ -274,9 +302,6 @@ TEST_F(thread_times, without_exited_children)
 	struct read_values total;
 	struct event *event;
 	struct record rec;
-
-	if (!have_inherited_read())
-		SKIP_TEST("the kernel is too old for inherit with PERF_SAMPLE_READ");
 
 	event = open_mapped(_metadata, attr, LARGE_RING);
 	spin_in_child(_metadata, false);
