@@ -22,7 +22,8 @@ symbols() { nm --format=just-symbols "$@" | grep -v ':$' | sort -u; }
 # series touches, and check that what they need is in them or in the rest of the base.
 build_x86() {
 	local objects
-	mapfile -t objects < <(objects_in '(arch/x86|kernel/trace)/')
+	# The test kernel has no fprobes or synthetic events. tests/sparse.sh compiles those.
+	mapfile -t objects < <(objects_in '(arch/x86|kernel/trace)/' | grep -v -e fprobe -e synth)
 	use_flavour test
 	configure "$OUT/test"
 	kbuild "$OUT/test" KCFLAGS=-Werror kernel/events/ "${objects[@]}"
