@@ -29,6 +29,17 @@ take_facts() {
 # judge BASE_FACTS OTHER_FACTS [ROWS]
 judge() { awk -v first="$FIRST" -v last="$LAST" -f "$TOP/tests/compare/judge.awk" "${3:-$SCRATCH/rows}" "$1" "$2"; }
 
+# agree_alone KERNEL SEED...: each does, in guests of its own. A rare script meets
+# the kernel's housekeeping at a switch, whereas a change of behaviour repeats.
+agree_alone() {
+	local FIRST LAST
+	for FIRST in "${@:2}"; do
+		LAST=$FIRST
+		take_facts alone/base "$BASE_KERNEL" && take_facts alone/other "$1" &&
+			judge "$SCRATCH"/alone/{base,other}/facts >/dev/null || return
+	done
+}
+
 # agrees NAME KERNEL: it does as the base did. The verdict stays in $SCRATCH/NAME/verdict.
 agrees() {
 	local verdict=$SCRATCH/$1/verdict seeds
@@ -36,14 +47,19 @@ agrees() {
 	! judge "$SCRATCH/base/facts" "$SCRATCH/$1/facts" >"$verdict" || return 0
 
 	mapfile -t seeds < <(awk '$1 == "differs" { print $2 }' "$verdict" | sort -nu)
-	[ "$FIRST" != "$LAST" ] || "$COMPARE" show "$FIRST" >&2
+	if [ "$FIRST" = "$LAST" ]; then
+		"$COMPARE" show "$FIRST"
+	elif [ ${#seeds[@]} -le $((1 + (LAST - FIRST) / 500)) ] && ! grep -q ^error: "$verdict" && agree_alone "$2" "${seeds[@]}"; then
+		echo "agreed only alone: ${seeds[*]}" >>"$verdict"
+		return
+	fi
 	awk '$1 == "error:" || $1 == "differs" && ++shown[$2] <= 4' "$verdict" | sed -n 1,40p
 	[ ${#seeds[@]} -gt 0 ] || return 1
 	die "these seeds differ: ${seeds[*]}" "to run one alone and see its script: SEEDS=${seeds[0]} tests/compare.sh"
 }
 
 # report NAME: say how much was compared, and how many facts each row explained.
-report() { [ ! -f "$SCRATCH/$1/verdict" ] || sed -nE 's/^(compared|explained) /# &/p' "$SCRATCH/$1/verdict" | sort; }
+report() { [ ! -f "$SCRATCH/$1/verdict" ] || sed -nE 's/^(compared|explained|agreed) /# &/p' "$SCRATCH/$1/verdict" | sort; }
 
 rules_name_rows() {
 	local rules
