@@ -121,16 +121,16 @@ static struct range frequency(const struct fact *fact)
 	/* A period is rounded down to whole hits. */
 	if (most && count > most)
 		most = count / (count / most);
-	/* It begins at 1. In nanoseconds, its growth fills two ticks and a half with samples. */
+	/* It begins at 1. In nanoseconds, its growth fills a tick and a half with samples. */
 	if (span == history.span)
-		most += fact->event->source->timed ? 5 * run->script.max_rate * TICK / SEC / 2 : 10;
+		most += fact->event->source->timed ? 3 * run->script.max_rate * TICK / SEC / 2 : 10;
 
 	if (fact->quantity == SAMPLES)
 		return around(fact, ns * past->least_period / SEC, most);
 	if (fact->quantity == PERIODS)
 		return around(fact, count, count);
 	if (fact->quantity == COUNT && was_throttled(fact->event))
-		return (struct range){ -TICK, total(fact->nr, RUNNING) - fact->value };
+		return towards(fact, total(fact->nr, RUNNING));
 
 	return NOTHING;
 }
