@@ -13,7 +13,7 @@ use_source "$2"
 
 # link PROGRAM [SCRIPT]: at a process's addresses. Some relocations of the boot code then overflow.
 link() {
-	local name wrap=()
+	local name wrap=(--wrap=kmalloc_size_roundup --defsym=__wrap_kmalloc_size_roundup=allocated_size)
 	for name in {,node_}noprof; do
 		wrap+=("--wrap=__kmalloc_$name" "--defsym=__wrap___kmalloc_$name=allocate")
 		wrap+=("--wrap=__kmalloc_cache_$name" "--defsym=__wrap___kmalloc_cache_$name=allocate_small")

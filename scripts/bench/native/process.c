@@ -71,6 +71,11 @@ void *allocate(size_t size)
 	return heap + used - size;
 }
 
+size_t allocated_size(size_t size)
+{
+	return size;
+}
+
 void *allocate_small(void)
 {
 	return allocate(KMALLOC_MAX_CACHE_SIZE);

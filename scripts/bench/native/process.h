@@ -7,6 +7,7 @@
 __printf(1, 2) void print(const char *format, ...);
 __noreturn void fail(const char *why);
 void *allocate(size_t size);
+size_t allocated_size(size_t size);
 void *allocate_small(void);
 
 /* What the process is for. It runs as init_task, on that task's stack. */

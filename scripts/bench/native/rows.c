@@ -47,6 +47,9 @@ static struct perf_buffer *ring;
 static HLIST_HEAD(listeners);
 static u64 payload[4];
 
+/* On the base, samples have no buffers of their own. */
+int __weak get_sample_callchain_buffers(int event_max_stack);
+
 static void set_up(void)
 {
 	static struct bpf_event_entry entry = { .event = group };
@@ -66,7 +69,7 @@ static void set_up(void)
 	RCU_INIT_POINTER(current->perf_event_ctxp, &context);
 	atomic_inc(&nr_comm_events);
 	atomic_inc(&nr_mmap_events);
-	if (get_callchain_buffers(FRAMES))
+	if ((get_sample_callchain_buffers ?: get_callchain_buffers)(FRAMES))
 		fail("no callchain buffers");
 }
 
