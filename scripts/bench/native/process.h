@@ -9,6 +9,7 @@ __noreturn void fail(const char *why);
 void *allocate(size_t size);
 size_t allocated_size(size_t size);
 void *allocate_small(void);
+int get_sample_callchain_buffers(int event_max_stack);
 
 /* What the process is for. It runs as init_task, on that task's stack. */
 void time_rows(void);

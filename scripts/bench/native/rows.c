@@ -48,7 +48,10 @@ static HLIST_HEAD(listeners);
 static u64 payload[4];
 
 /* On the base, samples have no buffers of their own. */
-int __weak get_sample_callchain_buffers(int event_max_stack);
+int __weak get_sample_callchain_buffers(int event_max_stack)
+{
+	return get_callchain_buffers(event_max_stack);
+}
 
 static void set_up(void)
 {
@@ -69,7 +72,7 @@ static void set_up(void)
 	RCU_INIT_POINTER(current->perf_event_ctxp, &context);
 	atomic_inc(&nr_comm_events);
 	atomic_inc(&nr_mmap_events);
-	if ((get_sample_callchain_buffers ?: get_callchain_buffers)(FRAMES))
+	if (get_sample_callchain_buffers(FRAMES))
 		fail("no callchain buffers");
 }
 
