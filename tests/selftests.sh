@@ -90,6 +90,8 @@ table_fits_the_cases() {
 	same "$(cd "$bundle" && printf '%s\n' record_* | grep -vx record_bench)" "$(report '[.cases[].program] | unique[]')"
 }
 
+none_failed() { same '' "$(report '.cases[] | select(.outcome == "failed") | .name, .log')"; }
+
 names_the_machine() {
 	[[ $(report .kernel.release) == "$BASE_VERSION"* && $(report '.cpu["model name"]') == QEMU* ]]
 	same 'true 0 0' "$(report '(.pmus | has("software")), (.pmu_features_exercised | length), .status' | xargs)"
@@ -104,6 +106,7 @@ bench_is_honest() {
 }
 
 check 'every case belongs to a row of configs/faults, and every glob there has a case' table_fits_the_cases
+check 'no case fails on one CPU' none_failed
 check 'the report names the kernel, the CPU and the PMUs' names_the_machine
 check 'by default, neither run nor record_faults writes the sysctl' says written '^2000$'
 check 'and the fixes whose cases need that are not cleared' same 'not testable here' \
