@@ -304,7 +304,9 @@ TEST_F(thread_times, without_exited_children)
 	struct record rec;
 
 	event = open_mapped(_metadata, attr, LARGE_RING);
-	spin_in_child(_metadata, false);
+	/* A virtual CPU that is held up in a switch can take much of one child's time. */
+	for (int i = 0; i < 4; i++)
+		spin_in_child(_metadata, false);
 	spin(MSEC);
 	event_discard(event);
 	touch_pages(1);
