@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The parts of the selftest bundle that need no kernel: configs/faults against the patches,
-# the verdicts of `run` on programs that only print TAP, and record_bench -c.
+# `run` and `record_faults` on programs that only print TAP, and record_bench -c.
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
 # shellcheck source=lib/harness.sh
@@ -87,7 +87,8 @@ EOF
 # program NAME STATUS LINE...: a program that prints its arguments and the lines.
 program() {
 	printf '%s\n' "${@:3}" >"$mock/$1.tap"
-	printf '#!/bin/sh\necho "# %s got: $*"; cat %s.tap; exit %s\n' "$1" "$1" "$2" >"$mock/$1"
+	# shellcheck disable=SC2016 # the program expands it
+	printf '#!/bin/sh\necho "# %s got: $*"; cat "$0.tap"; exit %s\n' "$1" "$2" >"$mock/$1"
 	chmod +x "$mock/$1"
 }
 
@@ -194,6 +195,57 @@ check 'a race that passes on one CPU proves nothing' race_needs_two_cpus
 check 'a timeout, a crash and a missing program fail the run, but blame no fault' accident_is_no_fault
 check 'run has a status for nothing tested, and for a bad option' other_statuses
 check 'the JSON report is valid whatever a case prints' json_holds_any_text
+
+mapfile -t parts < <(parts_of_record_faults)
+
+# The real record_faults, on programs of which only the first and the last have cases.
+mock_parts() {
+	local part
+	cp "$bundle/record_faults" "$mock"
+	program record_pmu 0 "$end"
+	for part in "${parts[@]}"; do
+		program "$part" 0 'TAP version 13' 1..0 '# PASSED: 0 / 0 tests passed.' "${end}pass:0 fail:0"
+	done
+	program "${parts[0]}" 1 'TAP version 13' 1..2 'ok 1 one.safe' 'not ok 2 one.a' "${end}pass:1 fail:1"
+	program "${parts[-1]}" 0 'TAP version 13' 1..2 'ok 1 quiet.a' 'ok 2 both.a # SKIP why' "${end}pass:1 skip:1"
+}
+
+joins_its_programs() {
+	local status=0
+	mock_parts
+	"$mock/record_faults" -F 'a b' >out/joined || status=$?
+	same 1 "$status"
+	same "$(printf '# %s got: -F a b\n' "${parts[@]}")" "$(grep ' got: ' out/joined)"
+	same "$(printf '%s\n' 'TAP version 13' 'ok 1 one.safe' 'not ok 2 one.a' 'ok 3 quiet.a' 'ok 4 both.a # SKIP why' 1..4 \
+		"${end}pass:2 fail:1 xfail:0 xpass:0 skip:1 error:0")" "$(grep -v ' got: ' out/joined)"
+	gives 1 '--json --no-warn' .
+	same '["record_faults"] []' "$(jq -c '([.cases[].program] | unique), .errors' out/run | paste -sd ' ')"
+	program "${parts[0]}" 0 'ok 1 one.a' "${end}pass:1"
+	"$mock/record_faults"
+}
+
+misses_no_accident() {
+	mock_parts
+	program "${parts[1]}" 139 'TAP version 13' 1..2 'ok 1 one_older.a'
+	gives 1 --no-warn '^error: record_faults did not run to its end' '^  older +not testable here'
+	rm "$mock/${parts[2]}"
+	fails_with "did not run to their end: ${parts[1]} ${parts[2]}\$" "$mock/record_faults"
+}
+
+# Listing opens no event. A fixture in two programs would give two cases one name.
+lists_its_fixtures() {
+	local part
+	for part in record_faults "${parts[@]}"; do
+		{ "$bundle/$part" -l 2>&1 || :; } | awk '/^[a-z]/ && $1 != "global" { print $1 }' >"out/$part"
+		[ -s "out/$part" ]
+	done
+	same "$(cd out && sort -u "${parts[@]}")" "$(sort out/record_faults)"
+	fails_with 'invalid option.*Usage: ' "$bundle/record_faults" -x
+}
+
+check 'record_faults runs its programs as one' joins_its_programs
+check 'a crash or the lack of one of them is not hidden by the others' misses_no_accident
+check 'record_faults lists the fixtures of each, and refuses a bad option' lists_its_fixtures
 
 compares() {
 	printf '%s\n' '# kernel: Linux 1' '# cpu: A' '# row nanoseconds spread bytes' 'a/fast 100.0 +- 1.0 40' \

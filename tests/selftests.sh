@@ -32,7 +32,7 @@ refusal_fails() {
 	local dir=$SCRATCH/refusing
 	use_source "$side"
 	cp -R "$bundle" "$dir"
-	rm "$dir"/record_*
+	find "$dir" -name 'record_*' ! -name record_faults -delete
 	gcc -O2 -Wall -Werror -c "$TOP/tests/bundle/refuser.c" -o "$SCRATCH/refuser.o"
 	make -C "$SRC/tools/testing/selftests/perf_events" -j"$JOBS" OUTPUT="$dir" \
 		KHDR_INCLUDES="-isystem $series/include" USERLDFLAGS="-static -s -Wl,--wrap=syscall $SCRATCH/refuser.o"
@@ -87,7 +87,8 @@ table_fits_the_cases() {
 	same "$(cases_in "$SCRATCH/tap")" "$(report '.cases[].name')"
 	same '' "$(report '.cases[] | select(.row == null) | .name + " is in no row of configs/faults"')"
 	same '' "$(report '(.fixes + .other_checks)[].untested | strings | select(test("record_\\w+ has no case"))')"
-	same "$(cd "$bundle" && printf '%s\n' record_* | grep -vx record_bench)" "$(report '[.cases[].program] | unique[]')"
+	same "$(cd "$bundle" && printf '%s\n' record_* | grep -vx record_bench | sort)" \
+		"$({ report '[.cases[].program] | unique[]'; parts_of_record_faults; } | sort)"
 }
 
 none_failed() { same '' "$(report '.cases[] | select(.outcome == "failed") | .name, .log')"; }

@@ -25,6 +25,8 @@ build() {
 
 # The table changes more often than the programs, which need not be built again for it.
 assemble() {
+	# First, as a side that builds a program of this name keeps its own.
+	install -m 755 "$TOP/scripts/selftests/record_faults.sh" "$1/record_faults"
 	cp "$programs"/* "$TOP"/scripts/selftests/*.awk "$TOP/configs/faults" "$1"
 	install -m 755 "$TOP/scripts/selftests/run.sh" "$1/run"
 }

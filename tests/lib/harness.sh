@@ -18,6 +18,9 @@ outcomes() {
 # cases_in TAP
 cases_in() { sed -nE 's/^(not )?ok [0-9]+ ([^ ]+).*/\2/p' "$1"; }
 
+# parts_of_record_faults: the programs that it runs, one a line.
+parts_of_record_faults() { sed -n "s/^programs='\(.*\)'$/\1/p" "$TOP/scripts/selftests/record_faults.sh" | tr ' ' '\n'; }
+
 # stress_held TAP: each case of record_stress ran all its rounds. It may then skip, as a busy
 # host can keep even parallel CPUs on one core.
 stress_held() {
