@@ -10,7 +10,7 @@ perf=$("$TOP/scripts/build/perf.sh" "${SIDE:-series}")
 
 for suite in 'Recordings in any' 'Recordings through' 'Recordings of other' \
 	'Recordings with mixed' 'Recordings with synthesized' 'Recordings with rare' \
-	'Random sample layouts' 'Sample parsing' 'Parse with no sample_id_all'; do
+	'Compression of data' 'Random sample layouts' 'Sample parsing' 'Parse with no sample_id_all'; do
 	perf_test "$perf" "$suite" >"$SCRATCH/tap"
 	check_tap 'perf test' "$SCRATCH/tap"
 done

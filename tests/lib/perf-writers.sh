@@ -15,7 +15,11 @@ read_writes() {
 	PYTHONPATH=${PERF%/*} /usr/bin/python3 "$TOP/tests/perf/module.py" "$1" | awk '$1 != $4 { exit 1 }'
 }
 
-read_stat() { perf stat report -i "$1" 2>&1 | grep -v 'Performance counter' | has '[1-9].* page-faults'; }
+read_stat() {
+	perf stat report -i "$1" 2>&1 | grep -v 'Performance counter' | has '[1-9].* page-faults'
+	perf report -i "$1" --header-only | awk '/^# (compressed|reference time)/ { found = 1 } END { exit found }'
+}
+
 read_sched() { perf sched -i "$1" latency | has ' dd:'; }
 read_schedstat() { perf sched stats report -i "$1" | has '^CPU: 1'; }
 read_kmem() { perf kmem -i "$1" --slab stat | has 'bytes requested: [1-9]'; }
