@@ -19,7 +19,7 @@ static const struct source *any_source(void)
 	return source;
 }
 
-/* The child of an event of the uprobe PMU waits for RCU when it exits. */
+/* On the base, the child of an event of the uprobe PMU waits for RCU when it exits. */
 static const struct source *source_for(bool inherit)
 {
 	const struct source *source;

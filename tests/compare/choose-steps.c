@@ -149,6 +149,8 @@ static bool suits(enum op op, const struct event *event, int task)
 	case OP_SET_FILTER:
 		return event->source->pmu == PMU_TRACE || one_in(4);
 	case OP_SET_BPF:
+		/* On the base, a child's exit detaches the program and waits for RCU. */
+		return task == OBSERVER && !(attr->inherit && event->source->pmu == PMU_TRACE);
 	case OP_QUERY_BPF:
 		return task == OBSERVER;
 	case OP_MODIFY_ATTRIBUTES:
