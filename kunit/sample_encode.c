@@ -9,7 +9,7 @@
 #include "sample_encode.h"
 
 /* Append @len bytes of @data, or zeros if that is NULL. */
-void sample_encode_bytes(struct sample_records *out, const void *data, size_t len)
+void perf_test_encode_bytes(struct sample_records *out, const void *data, size_t len)
 {
 	if (out->bytes && data)
 		memcpy(out->bytes + out->len, data, len);
@@ -20,17 +20,17 @@ void sample_encode_bytes(struct sample_records *out, const void *data, size_t le
 
 static void put16(struct sample_records *out, u16 value)
 {
-	sample_encode_bytes(out, &value, sizeof(value));
+	perf_test_encode_bytes(out, &value, sizeof(value));
 }
 
 static void put32(struct sample_records *out, u32 value)
 {
-	sample_encode_bytes(out, &value, sizeof(value));
+	perf_test_encode_bytes(out, &value, sizeof(value));
 }
 
 static void put64(struct sample_records *out, u64 value)
 {
-	sample_encode_bytes(out, &value, sizeof(value));
+	perf_test_encode_bytes(out, &value, sizeof(value));
 }
 
 static void put64_if(struct sample_records *out, u64 condition, u64 value)
@@ -99,17 +99,17 @@ static void put_raw(struct sample_records *out, const struct sample_values *v)
 		size++;
 
 	put32(out, size);
-	sample_encode_bytes(out, v->raw.data, v->raw.size);
-	sample_encode_bytes(out, NULL, size - v->raw.size);
+	perf_test_encode_bytes(out, v->raw.data, v->raw.size);
+	perf_test_encode_bytes(out, NULL, size - v->raw.size);
 }
 
 static void put_branches(struct sample_records *out, u64 type, const struct sample_values *v)
 {
 	put64(out, v->branches.nr);
 	put64_if(out, type & PERF_SAMPLE_BRANCH_HW_INDEX, v->branches.hw_idx);
-	sample_encode_bytes(out, v->branches.entries, v->branches.nr * 3 * sizeof(u64));
+	perf_test_encode_bytes(out, v->branches.entries, v->branches.nr * 3 * sizeof(u64));
 	if (type & PERF_SAMPLE_BRANCH_COUNTERS)
-		sample_encode_bytes(out, v->branches.counters, v->branches.nr * sizeof(u64));
+		perf_test_encode_bytes(out, v->branches.counters, v->branches.nr * sizeof(u64));
 }
 
 static void put_simd(struct sample_records *out, struct pt_regs *regs, u64 mask, u16 qwords,
@@ -153,8 +153,8 @@ static void put_regs(struct sample_records *out, const struct perf_event_attr *a
 static void put_dump(struct sample_records *out, const struct sample_dump *dump)
 {
 	put64(out, dump->size);
-	sample_encode_bytes(out, dump->data, dump->valid);
-	sample_encode_bytes(out, NULL, dump->size - dump->valid);
+	perf_test_encode_bytes(out, dump->data, dump->valid);
+	perf_test_encode_bytes(out, NULL, dump->size - dump->valid);
 }
 
 /* perf_event_open(2) adds that there is no dyn_size if the size is 0. */
@@ -180,8 +180,8 @@ static void put_weight_struct(struct sample_records *out, const struct sample_va
 }
 
 /* Append a PERF_RECORD_SAMPLE. */
-void sample_encode(struct sample_records *out, const struct perf_event_attr *attr,
-		   const struct sample_values *v)
+void perf_test_encode(struct sample_records *out, const struct perf_event_attr *attr,
+		      const struct sample_values *v)
 {
 	size_t start = begin_record(out, PERF_RECORD_SAMPLE, v->misc);
 	u64 type = attr->sample_type;
@@ -199,7 +199,7 @@ void sample_encode(struct sample_records *out, const struct perf_event_attr *att
 		put_read(out, attr->read_format, v);
 	if (type & PERF_SAMPLE_CALLCHAIN) {
 		put64(out, v->callchain.nr);
-		sample_encode_bytes(out, v->callchain.ips, v->callchain.nr * sizeof(u64));
+		perf_test_encode_bytes(out, v->callchain.ips, v->callchain.nr * sizeof(u64));
 	}
 	if (type & PERF_SAMPLE_RAW)
 		put_raw(out, v);
@@ -229,13 +229,13 @@ void sample_encode(struct sample_records *out, const struct perf_event_attr *att
 }
 
 /* Append a record of another @type: @body, and struct sample_id. */
-void sample_encode_other(struct sample_records *out, const struct perf_event_attr *attr,
-			 const struct sample_values *v, u32 type, const void *body, size_t len)
+void perf_test_encode_other(struct sample_records *out, const struct perf_event_attr *attr,
+			    const struct sample_values *v, u32 type, const void *body, size_t len)
 {
 	u64 id_type = attr->sample_id_all ? attr->sample_type : 0;
 	size_t start = begin_record(out, type, 0);
 
-	sample_encode_bytes(out, body, len);
+	perf_test_encode_bytes(out, body, len);
 
 	put_pair_if(out, id_type & PERF_SAMPLE_TID, v->pid, v->tid);
 	put64_if(out, id_type & PERF_SAMPLE_TIME, v->time);

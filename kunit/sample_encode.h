@@ -62,10 +62,10 @@ struct sample_records {
 	size_t hole, hole_len;
 };
 
-void sample_encode_bytes(struct sample_records *out, const void *data, size_t len);
-void sample_encode(struct sample_records *out, const struct perf_event_attr *attr,
-		   const struct sample_values *v);
-void sample_encode_other(struct sample_records *out, const struct perf_event_attr *attr,
-			 const struct sample_values *v, u32 type, const void *body, size_t len);
+void perf_test_encode_bytes(struct sample_records *out, const void *data, size_t len);
+void perf_test_encode(struct sample_records *out, const struct perf_event_attr *attr,
+		      const struct sample_values *v);
+void perf_test_encode_other(struct sample_records *out, const struct perf_event_attr *attr,
+			    const struct sample_values *v, u32 type, const void *body, size_t len);
 
 #endif /* _KERNEL_EVENTS_TESTS_SAMPLE_ENCODE_H */

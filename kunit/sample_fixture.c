@@ -72,7 +72,7 @@ static long test_snapshot_aux(struct perf_event *event, struct perf_output_handl
 	return t->aux_fails ? -EIO : size;
 }
 
-int sample_suite_init(struct kunit_suite *suite)
+int perf_test_suite_init(struct kunit_suite *suite)
 {
 	struct rnd_state rnd;
 	int err;
@@ -100,7 +100,7 @@ int sample_suite_init(struct kunit_suite *suite)
 	return err;
 }
 
-void sample_suite_exit(struct kunit_suite *suite)
+void perf_test_suite_exit(struct kunit_suite *suite)
 {
 	perf_pmu_unregister(&test_pmu);
 	kvfree(noise);
@@ -136,7 +136,7 @@ static void replace_ring(struct sample_test *t, struct perf_buffer **slot, size_
 	*slot = rb;
 }
 
-void sample_set_ring(struct sample_test *t, size_t size, bool overwrite)
+void perf_test_set_ring(struct sample_test *t, size_t size, bool overwrite)
 {
 	replace_ring(t, &t->rb, size, overwrite ? 0 : RING_BUFFER_WRITABLE);
 }
@@ -185,6 +185,7 @@ static void unlink_events(struct sample_test *t)
 	primary_event(t->event)->rb = NULL;
 	t->event->aux_event = NULL;
 	t->event->parent = NULL;
+	perf_record_format_init(t->event);
 
 	unlink_member(t->event);
 	for (unsigned int i = 0; i < SAMPLE_MAX_GROUP; i++)
@@ -196,7 +197,7 @@ static void unlink_events(struct sample_test *t)
  * architecture, so find the word of struct pt_regs that has the effect.
  */
 
-void sample_set_mode(struct sample_test *t, struct pt_regs *regs, bool user)
+void perf_test_set_mode(struct sample_test *t, struct pt_regs *regs, bool user)
 {
 	unsigned long *word = (unsigned long *)regs;
 
@@ -216,7 +217,7 @@ void sample_set_mode(struct sample_test *t, struct pt_regs *regs, bool user)
 	kunit_skip(t->test, "cannot make up registers");
 }
 
-bool sample_set_sp(struct pt_regs *regs, unsigned long sp)
+bool perf_test_set_sp(struct pt_regs *regs, unsigned long sp)
 {
 	unsigned long *word = (unsigned long *)regs;
 
@@ -238,7 +239,7 @@ static void init_regs(struct sample_test *t, struct pt_regs *regs, unsigned long
 	/* All different, with the low bits clear, which often hold the mode. */
 	for (size_t i = 0; i < sizeof(*regs) / sizeof(*word); i++)
 		word[i] = (ULONG_MAX / 16 + first + i) << 24;
-	sample_set_mode(t, regs, true);
+	perf_test_set_mode(t, regs, true);
 }
 
 /* A user stack with nothing mapped above it. */
@@ -255,12 +256,12 @@ static void map_stack(struct sample_test *t)
 	KUNIT_ASSERT_EQ(t->test, vm_munmap(stack + SAMPLE_STACK_SIZE, PAGE_SIZE), 0);
 	KUNIT_ASSERT_EQ(t->test, copy_to_user((void __user *)stack, noise, SAMPLE_STACK_SIZE), 0);
 
-	KUNIT_ASSERT_TRUE(t->test, sample_set_sp(&t->regs, stack + 64));
-	KUNIT_ASSERT_TRUE(t->test, sample_set_sp(&t->pmu_regs, stack + 256));
+	KUNIT_ASSERT_TRUE(t->test, perf_test_set_sp(&t->regs, stack + 64));
+	KUNIT_ASSERT_TRUE(t->test, perf_test_set_sp(&t->pmu_regs, stack + 256));
 	t->stack = stack;
 }
 
-void sample_need_stack(struct sample_test *t)
+void perf_test_need_stack(struct sample_test *t)
 {
 	if (!t->stack)
 		kunit_skip(t->test, "no user stack dumps");
@@ -346,7 +347,7 @@ static void *alloc(struct kunit *test, size_t size)
 	return mem;
 }
 
-int sample_test_init(struct kunit *test)
+int perf_test_init(struct kunit *test)
 {
 	struct perf_event_attr counter = { .type = test_pmu.type, .size = sizeof(counter) };
 	struct sample_test *t = alloc(test, sizeof(*t));
@@ -364,7 +365,7 @@ int sample_test_init(struct kunit *test)
 
 	for (int i = 0; i < SAMPLE_MAX_GROUP; i++)
 		replace_event(t, &t->others[i], &counter);
-	sample_set_ring(t, 2 * PAGE_SIZE, false);
+	perf_test_set_ring(t, 2 * PAGE_SIZE, false);
 
 	/* Only test_snapshot_aux() would look at the AUX area's pages. */
 	replace_event(t, &t->aux_event, &counter);
@@ -379,7 +380,7 @@ int sample_test_init(struct kunit *test)
 /* What the record should hold: the driver's values, or else the core's. */
 
 /* The id fields of a record that no driver has had a part in. */
-void sample_want_core_ids(struct sample_test *t, struct sample_values *v)
+void perf_test_want_core_ids(struct sample_test *t, struct sample_values *v)
 {
 	v->pid = task_tgid_vnr(current);
 	v->tid = task_pid_vnr(current);
@@ -394,7 +395,7 @@ static void want_fixed_fields(struct sample_test *t)
 	struct sample_values *want = &t->want;
 	u64 core = ~t->supplied;
 
-	sample_want_core_ids(t, want);
+	perf_test_want_core_ids(t, want);
 	if (t->supplied & PERF_SAMPLE_TID) {
 		want->pid = t->in.pid;
 		want->tid = t->in.tid;
@@ -477,7 +478,7 @@ static void want_variable_fields(struct sample_test *t)
 }
 
 /* Open an event for ->attr in place of the last one, and work out ->want. */
-void sample_open(struct sample_test *t)
+void perf_test_open(struct sample_test *t)
 {
 	replace_event(t, &t->parent, t->inherited ? &t->attr : NULL);
 	replace_event(t, &t->event, &t->attr);
@@ -549,11 +550,10 @@ static void save_callchain(struct sample_test *t)
 	memcpy(t->callchain->ip, t->in.callchain.ips, nr * sizeof(u64));
 	t->data->callchain = t->callchain;
 	t->data->callchain_nr = nr;
-	ACCESS_PRIVATE(t->data, dyn_size) += nr * sizeof(u64);
 }
 
 /* Start a sample and save the ->supplied fields, requested or not. */
-void sample_fill(struct sample_test *t)
+void perf_test_fill(struct sample_test *t)
 {
 	struct perf_sample_data *data = t->data;
 	const struct sample_values *in = &t->in;
@@ -601,26 +601,26 @@ void sample_fill(struct sample_test *t)
 		t->save(t);
 }
 
-void sample_write(struct sample_test *t)
+void perf_test_write(struct sample_test *t)
 {
-	sample_fill(t);
+	perf_test_fill(t);
 	t->err = perf_event_output(t->event, t->data, &t->regs);
 }
 
 static void write_as_overflow(struct sample_test *t)
 {
-	sample_fill(t);
+	perf_test_fill(t);
 	t->event->overflow_handler(t->event, t->data, &t->regs);
 }
 
 /* As a driver that reserves the space itself, after a BPF program has run. */
-void sample_write_in_steps(struct sample_test *t)
+void perf_test_write_in_steps(struct sample_test *t)
 {
 	struct perf_output_handle handle;
 	struct perf_event_header header;
 	unsigned long end;
 
-	sample_fill(t);
+	perf_test_fill(t);
 	perf_prepare_sample(t->data, t->event, &t->regs);
 	perf_prepare_sample(t->data, t->event, &t->regs);
 
@@ -658,7 +658,7 @@ static void read_ring(struct perf_buffer *rb, unsigned long pos, u8 *to)
 }
 
 /* Forget the expected records, and return where to encode new ones. */
-struct sample_records *sample_expect_begin(struct sample_test *t)
+struct sample_records *perf_test_expect_begin(struct sample_test *t)
 {
 	t->expected = (struct sample_records) { .bytes = t->expected.bytes };
 	return &t->expected;
@@ -694,7 +694,7 @@ static void compare_ring(struct sample_test *t, sample_fn *write)
 }
 
 /* @write must publish the expected records at ->start, and touch nothing else. */
-void sample_expect_from(struct sample_test *t, sample_fn *write)
+void perf_test_expect_from(struct sample_test *t, sample_fn *write)
 {
 	bool backward = t->attr.write_backward;
 	unsigned long head = t->start + (backward ? t->expected.len : 0);
@@ -724,23 +724,23 @@ void sample_expect_from(struct sample_test *t, sample_fn *write)
 }
 
 /* @write must give one sample with the values in ->want. */
-void sample_expect_once(struct sample_test *t, sample_fn *write)
+void perf_test_expect_once(struct sample_test *t, sample_fn *write)
 {
-	sample_encode(sample_expect_begin(t), &t->attr, &t->want);
-	sample_expect_from(t, write);
+	perf_test_encode(perf_test_expect_begin(t), &t->attr, &t->want);
+	perf_test_expect_from(t, write);
 }
 
 /* Each of the ways to write a sample must. */
-void sample_expect(struct sample_test *t)
+void perf_test_expect(struct sample_test *t)
 {
-	sample_expect_once(t, sample_write);
+	perf_test_expect_once(t, perf_test_write);
 	KUNIT_ASSERT_EQ(t->test, t->err, 0);
-	sample_expect_from(t, write_as_overflow);
-	sample_expect_from(t, sample_write_in_steps);
+	perf_test_expect_from(t, write_as_overflow);
+	perf_test_expect_from(t, perf_test_write_in_steps);
 }
 
 /* Move the expected records, word by word, across the end of each page. */
-void sample_expect_at_each_offset(struct sample_test *t, sample_fn *check)
+void perf_test_expect_at_each_offset(struct sample_test *t, sample_fn *check)
 {
 	size_t len;
 
@@ -769,15 +769,15 @@ static const struct ring_mode {
 
 KUNIT_ARRAY_PARAM_DESC(ring_mode, ring_modes, name);
 
-const void *sample_ring_mode_gen_params(struct kunit *test, const void *prev, char *desc)
+const void *perf_test_ring_mode_params(struct kunit *test, const void *prev, char *desc)
 {
 	return ring_mode_gen_params(test, prev, desc);
 }
 
-void sample_use_ring_mode(struct sample_test *t, size_t size)
+void perf_test_use_ring_mode(struct sample_test *t, size_t size)
 {
 	const struct ring_mode *mode = t->test->param_value;
 
 	t->attr.write_backward = mode->backward;
-	sample_set_ring(t, size, mode->overwrite);
+	perf_test_set_ring(t, size, mode->overwrite);
 }

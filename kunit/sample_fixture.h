@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The fixture of the KUnit tests of perf records. A case describes an event and
- * what its driver knows, calls sample_open(), corrects ->want where it expects
- * something special, and calls sample_expect().
+ * what its driver knows, calls perf_test_open(), corrects ->want where it expects
+ * something special, and calls perf_test_expect().
  */
 #ifndef _KERNEL_EVENTS_TESTS_SAMPLE_FIXTURE_H
 #define _KERNEL_EVENTS_TESTS_SAMPLE_FIXTURE_H
@@ -27,7 +27,7 @@ typedef void sample_fn(struct sample_test *t);
 struct sample_test {
 	struct kunit *test;
 
-	/* What a case may change before sample_open(). */
+	/* What a case may change before perf_test_open(). */
 	struct perf_event_attr attr;
 	bool inherited;
 	u64 supplied;			/* the fields that the driver saves */
@@ -65,32 +65,32 @@ struct sample_test {
 	u8 *seen;
 };
 
-int sample_suite_init(struct kunit_suite *suite);
-void sample_suite_exit(struct kunit_suite *suite);
-int sample_test_init(struct kunit *test);
+int perf_test_suite_init(struct kunit_suite *suite);
+void perf_test_suite_exit(struct kunit_suite *suite);
+int perf_test_init(struct kunit *test);
 
 /* Setting up. */
-void sample_set_ring(struct sample_test *t, size_t size, bool overwrite);
-void sample_set_mode(struct sample_test *t, struct pt_regs *regs, bool user);
-bool sample_set_sp(struct pt_regs *regs, unsigned long sp);
-void sample_need_stack(struct sample_test *t);
-void sample_open(struct sample_test *t);
-void sample_want_core_ids(struct sample_test *t, struct sample_values *v);
+void perf_test_set_ring(struct sample_test *t, size_t size, bool overwrite);
+void perf_test_set_mode(struct sample_test *t, struct pt_regs *regs, bool user);
+bool perf_test_set_sp(struct pt_regs *regs, unsigned long sp);
+void perf_test_need_stack(struct sample_test *t);
+void perf_test_open(struct sample_test *t);
+void perf_test_want_core_ids(struct sample_test *t, struct sample_values *v);
 
 /* The driver's side: each is a sample_fn. */
-void sample_fill(struct sample_test *t);
-void sample_write(struct sample_test *t);
-void sample_write_in_steps(struct sample_test *t);
+void perf_test_fill(struct sample_test *t);
+void perf_test_write(struct sample_test *t);
+void perf_test_write_in_steps(struct sample_test *t);
 
 /* Checking. */
-struct sample_records *sample_expect_begin(struct sample_test *t);
-void sample_expect_from(struct sample_test *t, sample_fn *write);
-void sample_expect_once(struct sample_test *t, sample_fn *write);
-void sample_expect(struct sample_test *t);
+struct sample_records *perf_test_expect_begin(struct sample_test *t);
+void perf_test_expect_from(struct sample_test *t, sample_fn *write);
+void perf_test_expect_once(struct sample_test *t, sample_fn *write);
+void perf_test_expect(struct sample_test *t);
 
 /* For a case that runs in each kind of ring, and at each place in it. */
-const void *sample_ring_mode_gen_params(struct kunit *test, const void *prev, char *desc);
-void sample_use_ring_mode(struct sample_test *t, size_t size);
-void sample_expect_at_each_offset(struct sample_test *t, sample_fn *check);
+const void *perf_test_ring_mode_params(struct kunit *test, const void *prev, char *desc);
+void perf_test_use_ring_mode(struct sample_test *t, size_t size);
+void perf_test_expect_at_each_offset(struct sample_test *t, sample_fn *check);
 
 #endif /* _KERNEL_EVENTS_TESTS_SAMPLE_FIXTURE_H */

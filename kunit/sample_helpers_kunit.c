@@ -79,7 +79,7 @@ static void save_other_regs_intr(struct sample_test *t)
 	perf_sample_save_regs_intr(t->data, t->event, &t->regs);
 }
 
-/* sample_fill() makes the first call of a helper, and @save_other the second. */
+/* perf_test_fill() makes the first call of a helper, and @save_other the second. */
 static const struct helper {
 	const char *name;
 	u64 field;
@@ -107,8 +107,8 @@ KUNIT_ARRAY_PARAM_DESC(helper, helpers, name);
 /* Run the driver's part alone, which writes nothing. */
 static void only_fill(struct sample_test *t)
 {
-	sample_expect_begin(t);
-	sample_expect_from(t, sample_fill);
+	perf_test_expect_begin(t);
+	perf_test_expect_from(t, perf_test_fill);
 }
 
 static void saves_its_field_only(struct kunit *test)
@@ -121,8 +121,8 @@ static void saves_its_field_only(struct kunit *test)
 	if (helper->field == PERF_SAMPLE_WEIGHT_STRUCT)
 		t->attr.sample_type ^= PERF_SAMPLE_WEIGHT_TYPE;
 	t->supplied = helper->field;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 
 	if (flags & PERF_SAMPLE_WEIGHT_TYPE)
 		flags = PERF_SAMPLE_WEIGHT_TYPE;
@@ -139,8 +139,8 @@ static void not_requested(struct kunit *test)
 	t->attr.sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_CGROUP;
 	t->supplied = helper->field;
 	t->save = helper->save_other;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 
 	only_fill(t);
 	KUNIT_EXPECT_EQ(test, perf_sample_has(t->data, helper->field), !helper->takes_event);
@@ -154,11 +154,11 @@ static void saved_twice(struct kunit *test)
 	t->attr.sample_type = helper->field | PERF_SAMPLE_CGROUP;
 	t->supplied = helper->field;
 	t->save = helper->save_other;
-	sample_open(t);
+	perf_test_open(t);
 
 	if (helper->takes_event) {
 		kunit_warning_suppress(test) {
-			sample_expect_once(t, sample_write);
+			perf_test_expect_once(t, perf_test_write);
 			if (IS_ENABLED(CONFIG_GENERIC_BUG))
 				KUNIT_EXPECT_SUPPRESSED_WARNING_COUNT(test, 1);
 		}
@@ -171,7 +171,7 @@ static void saved_twice(struct kunit *test)
 		.weight = 1, .weight_var1 = 1, .weight_var2 = 0, .weight_var3 = 3,
 		.data_src = 1, .txn = 1,
 	};
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static void init_with_addr(struct sample_test *t)
@@ -185,11 +185,11 @@ static void init_forgets_the_last_sample(struct kunit *test)
 
 	t->attr.sample_type = SAMPLE_ALL_FIELDS;
 	t->supplied = PERF_SAMPLE_ADDR;
-	sample_open(t);
+	perf_test_open(t);
 
 	t->supplied = ~0ULL;
 	t->save = init_with_addr;
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static void save_short_weight(struct sample_test *t)
@@ -203,9 +203,9 @@ static void short_weight_suits_the_struct(struct kunit *test)
 
 	t->attr.sample_type = PERF_SAMPLE_WEIGHT_STRUCT;
 	t->save = save_short_weight;
-	sample_open(t);
+	perf_test_open(t);
 	t->want.weight_var1 = t->in.weight_var1;
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static void mark_read_keeps_the_counts(struct kunit *test)
@@ -216,13 +216,13 @@ static void mark_read_keeps_the_counts(struct kunit *test)
 	t->attr.sample_type = PERF_SAMPLE_READ;
 	t->attr.read_format = PERF_FORMAT_GROUP;
 	t->in.read.nr = 2;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 	read_by_core = local64_read(&t->others[1]->count);
 
 	t->supplied = PERF_SAMPLE_READ;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 	KUNIT_EXPECT_NE(test, local64_read(&t->others[1]->count), read_by_core);
 }
 
@@ -241,7 +241,7 @@ static void unwind_and_write(struct sample_test *t)
 	t->want.callchain.ips = t->callchain->ip;
 	t->want.callchain.nr = chain->nr;
 	t->want.misc = perf_misc_flags(t->event, &t->regs);
-	sample_encode(sample_expect_begin(t), &t->attr, &t->want);
+	perf_test_encode(perf_test_expect_begin(t), &t->attr, &t->want);
 
 	t->err = perf_event_output(t->event, t->data, &t->regs);
 }
@@ -252,8 +252,8 @@ static void callchain_of_the_kernel(struct kunit *test)
 
 	t->attr.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_DATA_SRC;
 	t->attr.exclude_callchain_kernel = 0;
-	sample_open(t);
-	sample_expect_from(t, unwind_and_write);
+	perf_test_open(t);
+	perf_test_expect_from(t, unwind_and_write);
 
 	if (user_mode(&t->regs))
 		kunit_skip(test, "perf_fetch_caller_regs() is not implemented");
@@ -280,7 +280,7 @@ static void open_branches(struct sample_test *t, u64 supplied)
 	t->attr.sample_type = PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_DATA_SRC;
 	t->attr.branch_sample_type = form->type;
 	t->supplied = supplied;
-	sample_open(t);
+	perf_test_open(t);
 }
 
 static void brstack_of_each_depth(struct kunit *test)
@@ -291,7 +291,7 @@ static void brstack_of_each_depth(struct kunit *test)
 	t->attr.sample_max_stack = 4;
 	for (t->in.branches.nr = 0; t->in.branches.nr <= 6; t->in.branches.nr++) {
 		open_branches(t, PERF_SAMPLE_BRANCH_STACK);
-		sample_expect(t);
+		perf_test_expect(t);
 	}
 }
 
@@ -304,9 +304,9 @@ static void max_stack_of_0_keeps_all_branches(struct kunit *test)
 	t->supplied = PERF_SAMPLE_BRANCH_STACK;
 	t->in.branches.nr = 8;
 	t->attr.sample_max_stack = 8;
-	sample_open(t);
+	perf_test_open(t);
 	t->event->attr.sample_max_stack = 0;
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 /* The attributes alone tell the reader whether hw_idx and the counters are there. */
@@ -315,7 +315,7 @@ static void unsaved_brstack_has_hw_idx(struct kunit *test)
 	struct sample_test *t = test->priv;
 
 	open_branches(t, 0);
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static void unsaved_branch_counters_are_zeros(struct kunit *test)
@@ -324,7 +324,7 @@ static void unsaved_branch_counters_are_zeros(struct kunit *test)
 
 	t->in.branches.counters = NULL;
 	open_branches(t, PERF_SAMPLE_BRANCH_STACK);
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static void save_same_brstack(struct sample_test *t)
@@ -341,14 +341,14 @@ static void shared_brstack_is_not_shortened(struct kunit *test)
 	t->supplied = PERF_SAMPLE_BRANCH_STACK;
 	t->in.branches.nr = 8;
 	t->attr.sample_max_stack = 2;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 
 	t->attr.sample_max_stack = 8;
-	sample_open(t);
+	perf_test_open(t);
 	t->supplied = 0;
 	t->save = save_same_brstack;
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static struct kunit_case sample_helpers_cases[] = {
@@ -369,9 +369,9 @@ static struct kunit_case sample_helpers_cases[] = {
 
 static struct kunit_suite sample_helpers_suite = {
 	.name		= "perf_sample_helpers",
-	.suite_init	= sample_suite_init,
-	.suite_exit	= sample_suite_exit,
-	.init		= sample_test_init,
+	.suite_init	= perf_test_suite_init,
+	.suite_exit	= perf_test_suite_exit,
+	.init		= perf_test_init,
 	.test_cases	= sample_helpers_cases,
 };
 

@@ -31,20 +31,20 @@ static void each_field_alone(struct kunit *test)
 	struct sample_test *t = test->priv;
 
 	t->attr.sample_type = (unsigned long)test->param_value;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 
 	t->supplied = ~0ULL;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 }
 
 static void no_field(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 }
 
 static void each_read_format(struct kunit *test)
@@ -63,8 +63,8 @@ static void each_read_format(struct kunit *test)
 				t->in.read.nr = nr;
 				t->in.read.self = self;
 				t->inherited = self == 1;
-				sample_open(t);
-				sample_expect(t);
+				perf_test_open(t);
+				perf_test_expect(t);
 			}
 		}
 	}
@@ -81,13 +81,13 @@ static void each_raw_size(struct kunit *test)
 	t->start = PAGE_SIZE - 24;
 	for (int size = 0; size <= 24; size++) {
 		t->in.raw.size = size;
-		sample_open(t);
+		perf_test_open(t);
 
 		for (int cut = 0; cut <= size; cut++) {
 			snprintf(t->context, sizeof(t->context), "size %d, cut %d", size, cut);
 			t->raw_cut[0] = cut / 2;
 			t->raw_cut[1] = cut;
-			sample_expect(t);
+			perf_test_expect(t);
 		}
 	}
 }
@@ -109,20 +109,20 @@ static void simd_registers(struct kunit *test)
 
 	t->attr.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP;
 	ask_for_simd(t);
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 
 	/* Nothing but the counts and the widths. */
 	t->attr.sample_regs_user = 0;
 	t->attr.sample_simd_vec_reg_user = 0;
 	t->attr.sample_simd_pred_reg_user = 0;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 
 	/* The masks mean nothing without the switch. */
 	t->attr.sample_simd_regs_enabled = 0;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 }
 
 static void absent_registers(struct kunit *test)
@@ -133,9 +133,9 @@ static void absent_registers(struct kunit *test)
 			      PERF_SAMPLE_REGS_INTR;
 	t->attr.exclude_kernel = 1;
 	ask_for_simd(t);
-	sample_set_mode(t, &t->regs, false);
-	sample_open(t);
-	sample_expect(t);
+	perf_test_set_mode(t, &t->regs, false);
+	perf_test_open(t);
+	perf_test_expect(t);
 
 	/* The header, and a zero for each field. */
 	KUNIT_EXPECT_EQ(test, t->expected.len, 4 * sizeof(u64));
@@ -147,21 +147,21 @@ static void stack_ends_early(struct kunit *test)
 	unsigned long sp = t->stack + SAMPLE_STACK_SIZE - 512;
 	struct perf_output_handle probe = { .addr = t->seen, .size = PAGE_SIZE };
 
-	sample_need_stack(t);
+	perf_test_need_stack(t);
 	t->attr.sample_type = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC;
 	t->attr.sample_stack_user = 2048;
-	sample_set_sp(&t->regs, sp);
-	sample_open(t);
+	perf_test_set_sp(&t->regs, sp);
+	perf_test_open(t);
 
 	/* A copy from userspace may give up some bytes before the fault. */
 	t->want.stack.valid = 2048 - __output_copy_user(&probe, (void *)sp, 2048);
 	KUNIT_ASSERT_GT(test, t->want.stack.valid, 256);
 	KUNIT_ASSERT_LE(test, t->want.stack.valid, 512);
-	sample_expect(t);
+	perf_test_expect(t);
 
 	/* What is skipped crosses a page. */
 	t->start = PAGE_SIZE - 1024;
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 /* The core derives these from fields that the event did not ask for. */
@@ -172,8 +172,8 @@ static void fields_that_need_others(struct kunit *test)
 	t->attr.sample_type = PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE |
 			      PERF_SAMPLE_CODE_PAGE_SIZE | PERF_SAMPLE_STACK_USER;
 	t->supplied = PERF_SAMPLE_ADDR | PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 }
 
 static void ask_for_everything(struct sample_test *t)
@@ -193,10 +193,10 @@ static void sample_at_each_offset(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_use_ring_mode(t, 2 * PAGE_SIZE);
+	perf_test_use_ring_mode(t, 2 * PAGE_SIZE);
 	ask_for_everything(t);
-	sample_open(t);
-	sample_expect_at_each_offset(t, sample_expect);
+	perf_test_open(t);
+	perf_test_expect_at_each_offset(t, perf_test_expect);
 }
 
 /* The forms that the case above leaves out, in a ring whose next page is the same. */
@@ -204,12 +204,12 @@ static void bare_sample_at_each_offset(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_use_ring_mode(t, PAGE_SIZE);
+	perf_test_use_ring_mode(t, PAGE_SIZE);
 	t->attr.sample_type = SAMPLE_ALL_FIELDS ^ PERF_SAMPLE_WEIGHT_TYPE;
 	t->attr.read_format = (PERF_FORMAT_MAX - 1) & ~PERF_FORMAT_GROUP;
-	sample_set_mode(t, &t->regs, false);
-	sample_open(t);
-	sample_expect_at_each_offset(t, sample_expect);
+	perf_test_set_mode(t, &t->regs, false);
+	perf_test_open(t);
+	perf_test_expect_at_each_offset(t, perf_test_expect);
 }
 
 static u32 below(struct rnd_state *rnd, u32 limit)
@@ -274,8 +274,8 @@ static void random_sample(struct sample_test *t, struct rnd_state *rnd)
 	t->raw_cut[1] = below(rnd, 2) * below(rnd, t->in.raw.size + 1);
 	t->raw_cut[0] = below(rnd, t->raw_cut[1] + 1);
 
-	sample_set_mode(t, &t->regs, below(rnd, 4));
-	sample_set_mode(t, &t->pmu_regs, below(rnd, 4));
+	perf_test_set_mode(t, &t->regs, below(rnd, 4));
+	perf_test_set_mode(t, &t->pmu_regs, below(rnd, 4));
 }
 
 static void random_combinations(struct kunit *test)
@@ -289,15 +289,15 @@ static void random_combinations(struct kunit *test)
 		prandom_seed_state(&rnd, seed + round);
 		random_attr(t, &rnd);
 		random_sample(t, &rnd);
-		sample_open(t);
+		perf_test_open(t);
 
 		/* Somewhere across the end of a page, or of the ring. */
 		size = (struct sample_records) {};
-		sample_encode(&size, &t->attr, &t->want);
+		perf_test_encode(&size, &t->attr, &t->want);
 		t->start = (2 + below(&rnd, 2)) * PAGE_SIZE;
 		t->start -= 8 * below(&rnd, size.len / 8 + 2);
 
-		sample_expect(t);
+		perf_test_expect(t);
 		cond_resched();
 	}
 }
@@ -311,17 +311,17 @@ static struct kunit_case sample_layout_cases[] = {
 	KUNIT_CASE(simd_registers),
 	KUNIT_CASE(absent_registers),
 	KUNIT_CASE(stack_ends_early),
-	KUNIT_CASE_PARAM(sample_at_each_offset, sample_ring_mode_gen_params),
-	KUNIT_CASE_PARAM(bare_sample_at_each_offset, sample_ring_mode_gen_params),
+	KUNIT_CASE_PARAM(sample_at_each_offset, perf_test_ring_mode_params),
+	KUNIT_CASE_PARAM(bare_sample_at_each_offset, perf_test_ring_mode_params),
 	KUNIT_CASE(random_combinations),
 	{}
 };
 
 static struct kunit_suite sample_layout_suite = {
 	.name		= "perf_sample_layout",
-	.suite_init	= sample_suite_init,
-	.suite_exit	= sample_suite_exit,
-	.init		= sample_test_init,
+	.suite_init	= perf_test_suite_init,
+	.suite_exit	= perf_test_suite_exit,
+	.init		= perf_test_init,
 	.test_cases	= sample_layout_cases,
 };
 

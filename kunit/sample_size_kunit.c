@@ -13,11 +13,11 @@
 
 static void open_large(struct sample_test *t, u64 sample_type)
 {
-	sample_set_ring(t, SZ_128K, false);
+	perf_test_set_ring(t, SZ_128K, false);
 	t->start = SZ_128K - SZ_16K;
 	t->attr.sample_type = sample_type;
 	t->supplied = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW;
-	sample_open(t);
+	perf_test_open(t);
 }
 
 /* By how many bytes the sample in ->want is too large. */
@@ -25,7 +25,7 @@ static unsigned int excess(struct sample_test *t)
 {
 	struct sample_records size = {};
 
-	sample_encode(&size, &t->attr, &t->want);
+	perf_test_encode(&size, &t->attr, &t->want);
 	KUNIT_ASSERT_GT(t->test, size.len, MAX_SIZE);
 	return size.len - MAX_SIZE;
 }
@@ -43,11 +43,36 @@ static void expect_lost(struct sample_test *t, sample_fn *write, int err)
 	u64 event_lost = atomic64_read(&owner->lost_samples);
 	long ring_lost = atomic_long_read(&t->rb->lost);
 
-	sample_expect_begin(t);
-	sample_expect_from(t, write);
+	perf_test_expect_begin(t);
+	perf_test_expect_from(t, write);
 	KUNIT_EXPECT_EQ(t->test, t->err, err);
 	KUNIT_EXPECT_EQ(t->test, atomic64_read(&owner->lost_samples), event_lost + 1);
 	KUNIT_EXPECT_EQ(t->test, atomic_long_read(&t->rb->lost), ring_lost + 1);
+}
+
+static void prepare_and_measure(struct sample_test *t)
+{
+	perf_test_fill(t);
+	perf_prepare_sample(t->data, t->event, &t->regs);
+	KUNIT_EXPECT_EQ(t->test, perf_sample_data_size(t->data, t->event), t->expected.len);
+	t->err = perf_event_output(t->event, t->data, &t->regs);
+}
+
+static void prepared_sample_knows_its_size(struct kunit *test)
+{
+	struct sample_test *t = test->priv;
+
+	t->attr.read_format = PERF_FORMAT_MAX - 1;
+	t->in.read.nr = SAMPLE_MAX_GROUP;
+
+	for (int by_driver = 0; by_driver < 2; by_driver++) {
+		t->supplied = by_driver ? ~0ULL : 0;
+		for (u64 field = 1; field < PERF_SAMPLE_MAX; field <<= 1) {
+			t->attr.sample_type = field;
+			perf_test_open(t);
+			perf_test_expect_once(t, prepare_and_measure);
+		}
+	}
 }
 
 static void largest_record_arrives(struct kunit *test)
@@ -56,7 +81,7 @@ static void largest_record_arrives(struct kunit *test)
 
 	t->in.raw.size = MAX_RAW;
 	open_large(t, PERF_SAMPLE_RAW);
-	sample_expect(t);
+	perf_test_expect(t);
 	KUNIT_EXPECT_EQ(test, t->expected.len, MAX_SIZE);
 }
 
@@ -69,21 +94,21 @@ static void larger_record_is_lost(struct kunit *test)
 	t->inherited = true;
 	t->in.raw.size = MAX_RAW + 1;
 	open_large(t, PERF_SAMPLE_RAW);
-	expect_lost(t, sample_write, -E2BIG);
+	expect_lost(t, perf_test_write, -E2BIG);
 
 	/* Here the low 16 bits of the size look harmless. */
 	t->in.raw.size = 70000;
-	expect_lost(t, sample_write_in_steps, -E2BIG);
+	expect_lost(t, perf_test_write_in_steps, -E2BIG);
 
 	/* The next record tells the reader. */
 	t->in.raw.size = 4;
 	t->want.raw.size = 4;
 	lost[0] = t->parent->id;
 	lost[1] = 2;
-	out = sample_expect_begin(t);
-	sample_encode_other(out, &t->attr, &t->want, PERF_RECORD_LOST, lost, sizeof(lost));
-	sample_encode(out, &t->attr, &t->want);
-	sample_expect_from(t, sample_write);
+	out = perf_test_expect_begin(t);
+	perf_test_encode_other(out, &t->attr, &t->want, PERF_RECORD_LOST, lost, sizeof(lost));
+	perf_test_encode(out, &t->attr, &t->want);
+	perf_test_expect_from(t, perf_test_write);
 }
 
 static void save_4g_of_raw_data(struct sample_test *t)
@@ -99,40 +124,40 @@ static void size_does_not_wrap_at_32_bits(struct kunit *test)
 
 	t->attr.sample_type = PERF_SAMPLE_RAW;
 	t->save = save_4g_of_raw_data;
-	sample_open(t);
-	expect_lost(t, sample_write, -E2BIG);
+	perf_test_open(t);
+	expect_lost(t, perf_test_write, -E2BIG);
 }
 
 static void stack_leaves_room_for_later_fields(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_need_stack(t);
+	perf_test_need_stack(t);
 	t->attr.sample_stack_user = MAX_SIZE;
 	t->attr.aux_sample_size = 0;
 	t->attr.read_format = PERF_FORMAT_MAX - 1;
 	t->in.read.nr = SAMPLE_MAX_GROUP;
 	open_large(t, SAMPLE_ALL_FIELDS);
 	cut_dump(&t->want.stack, excess(t));
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static void aux_is_shortened_before_stack(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_need_stack(t);
+	perf_test_need_stack(t);
 	t->attr.sample_stack_user = 40000;
 	t->attr.aux_sample_size = 40000;
 	open_large(t, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_AUX);
 	cut_dump(&t->want.aux, excess(t));
-	sample_expect(t);
+	perf_test_expect(t);
 
 	t->attr.sample_stack_user = MAX_SIZE;
-	sample_open(t);
+	perf_test_open(t);
 	cut_dump(&t->want.aux, t->want.aux.size);
 	cut_dump(&t->want.stack, excess(t));
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 /* The last word of a dump takes dyn_size with it. */
@@ -140,13 +165,13 @@ static void stack_is_shortened_to_nothing(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_need_stack(t);
+	perf_test_need_stack(t);
 	for (int room = 0; room <= 24; room += 8) {
 		t->in.raw.size = MAX_RAW - 8 - room;
 		open_large(t, PERF_SAMPLE_RAW | PERF_SAMPLE_STACK_USER);
 		t->want.stack.size = max(room - 8, 0);
 		t->want.stack.valid = t->want.stack.size;
-		sample_expect(t);
+		perf_test_expect(t);
 	}
 }
 
@@ -167,7 +192,7 @@ static void callchain_is_shortened_last(struct kunit *test)
 	struct sample_test *t = test->priv;
 
 	open_long_callchain(t);
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static const u64 *deferred_callchain(struct sample_test *t, const u64 *frames, unsigned int nr)
@@ -189,17 +214,17 @@ static void deferred_callchain_keeps_its_cookie(struct kunit *test)
 	t->in.callchain.ips = deferred_callchain(t, frames, SAMPLE_MAX_CALLCHAIN);
 	open_long_callchain(t);
 	t->want.callchain.ips = deferred_callchain(t, frames, t->want.callchain.nr);
-	sample_expect(t);
+	perf_test_expect(t);
 
 	/* Room for nothing else, and then not even for that. */
 	t->in.raw.size = MAX_RAW - 3 * sizeof(u64);
 	open_large(t, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW);
 	t->want.callchain.nr = 2;
 	t->want.callchain.ips = deferred_callchain(t, frames, 2);
-	sample_expect(t);
+	perf_test_expect(t);
 
 	t->in.raw.size++;
-	expect_lost(t, sample_write, -E2BIG);
+	expect_lost(t, perf_test_write, -E2BIG);
 }
 
 /* As a software event does that has overflowed more than once. */
@@ -213,38 +238,38 @@ static void shortened_sample_can_be_written_again(struct kunit *test)
 	struct sample_test *t = test->priv;
 
 	open_long_callchain(t);
-	sample_expect_once(t, sample_write);
-	sample_expect_once(t, write_sample_again);
+	perf_test_expect_once(t, perf_test_write);
+	perf_test_expect_once(t, write_sample_again);
 }
 
 static void empty_stack_has_no_dyn_size(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_need_stack(t);
+	perf_test_need_stack(t);
 	t->attr.sample_type = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC;
-	sample_open(t);
-	sample_set_sp(&t->regs, 0);
+	perf_test_open(t);
+	perf_test_set_sp(&t->regs, 0);
 	cut_dump(&t->want.stack, t->want.stack.size);
-	sample_expect(t);
+	perf_test_expect(t);
 
-	sample_set_sp(&t->regs, t->stack);
+	perf_test_set_sp(&t->regs, t->stack);
 	t->attr.sample_stack_user = 0;
-	sample_open(t);
-	sample_expect(t);
+	perf_test_open(t);
+	perf_test_expect(t);
 }
 
 static void stack_near_task_size_is_aligned(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_need_stack(t);
+	perf_test_need_stack(t);
 	t->attr.sample_type = PERF_SAMPLE_STACK_USER | PERF_SAMPLE_DATA_SRC;
 	t->attr.sample_stack_user = 1024;
-	sample_open(t);
-	sample_set_sp(&t->regs, TASK_SIZE - 100);
+	perf_test_open(t);
+	perf_test_set_sp(&t->regs, TASK_SIZE - 100);
 	t->want.stack = (struct sample_dump) { .size = 96 };
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static void record_larger_than_ring_is_lost(struct kunit *test)
@@ -258,14 +283,14 @@ static void record_larger_than_ring_is_lost(struct kunit *test)
 	t->supplied = PERF_SAMPLE_RAW;
 
 	for (int backward = 0; backward < 2; backward++) {
-		sample_set_ring(t, PAGE_SIZE, true);
+		perf_test_set_ring(t, PAGE_SIZE, true);
 		t->attr.write_backward = backward;
 		t->in.raw.size = PAGE_SIZE - 12;
-		sample_open(t);
-		sample_expect(t);
+		perf_test_open(t);
+		perf_test_expect(t);
 
 		t->in.raw.size++;
-		expect_lost(t, sample_write, -ENOSPC);
+		expect_lost(t, perf_test_write, -ENOSPC);
 	}
 }
 
@@ -289,10 +314,10 @@ static void nested_record_spares_the_outer_one(struct kunit *test)
 	t->before_write = write_nested_page;
 
 	for (int backward = 0; backward < 2; backward++) {
-		sample_set_ring(t, PAGE_SIZE, true);
+		perf_test_set_ring(t, PAGE_SIZE, true);
 		t->attr.write_backward = backward;
-		sample_open(t);
-		sample_expect_once(t, sample_write_in_steps);
+		perf_test_open(t);
+		perf_test_expect_once(t, perf_test_write_in_steps);
 		KUNIT_EXPECT_EQ(test, t->err, -ENOSPC);
 		KUNIT_EXPECT_EQ(test, atomic_long_read(&t->rb->lost), 1);
 	}
@@ -304,24 +329,24 @@ static void shared_ring_has_one_writer(struct kunit *test)
 	struct perf_buffer *rb;
 
 	t->attr.sample_type = SAMPLE_ID_FIELDS;
-	sample_set_ring(t, PAGE_SIZE, false);
-	sample_open(t);
+	perf_test_set_ring(t, PAGE_SIZE, false);
+	perf_test_open(t);
 	rb = t->rb;
 	rb->shared = 1;
 
-	sample_expect(t);
+	perf_test_expect(t);
 	KUNIT_EXPECT_EQ(test, rb->writer, 0);
 	KUNIT_EXPECT_FALSE(test, raw_spin_is_locked(&rb->writer_lock));
 
 	/* A writer that this one interrupted keeps the lock. */
 	rb->writer = t->cpu + 1;
-	sample_expect(t);
+	perf_test_expect(t);
 	KUNIT_EXPECT_EQ(test, rb->writer, t->cpu + 1);
 
 	/* A writer that finds the ring full lets go too. */
 	rb->writer = 0;
 	t->unread = PAGE_SIZE - 8;
-	expect_lost(t, sample_write, -ENOSPC);
+	expect_lost(t, perf_test_write, -ENOSPC);
 	KUNIT_EXPECT_EQ(test, rb->writer, 0);
 	KUNIT_EXPECT_FALSE(test, raw_spin_is_locked(&rb->writer_lock));
 	KUNIT_EXPECT_EQ(test, rb->nest, 0);
@@ -334,17 +359,17 @@ static void full_ring_is_left_alone(struct kunit *test)
 	t->attr.sample_type = SAMPLE_ID_FIELDS;
 
 	for (int backward = 0; backward < 2; backward++) {
-		sample_set_ring(t, PAGE_SIZE, false);
+		perf_test_set_ring(t, PAGE_SIZE, false);
 		t->attr.write_backward = backward;
 		t->unread = 0;
-		sample_open(t);
-		sample_expect(t);
+		perf_test_open(t);
+		perf_test_expect(t);
 
 		/* The head must not catch up with the tail. */
 		t->unread = PAGE_SIZE - t->expected.len - 8;
-		sample_expect(t);
+		perf_test_expect(t);
 		t->unread += 8;
-		expect_lost(t, sample_write, -ENOSPC);
+		expect_lost(t, perf_test_write, -ENOSPC);
 	}
 }
 
@@ -356,7 +381,7 @@ static void write_batch(struct sample_test *t)
 	struct perf_output_handle handle;
 	struct perf_event_header header;
 
-	sample_fill(t);
+	perf_test_fill(t);
 	perf_prepare_sample(t->data, t->event, &t->regs);
 	if (perf_prepare_header(&header, t->data, t->event, &t->regs) ||
 	    perf_output_begin(&handle, t->data, t->event, header.size * BATCH))
@@ -372,12 +397,12 @@ static void write_batch(struct sample_test *t)
 static void many_records_in_one_reservation(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
-	struct sample_records *out = sample_expect_begin(t);
+	struct sample_records *out = perf_test_expect_begin(t);
 
 	open_large(t, PERF_SAMPLE_IP | PERF_SAMPLE_TID);
 	for (t->want.ip = 0; t->want.ip < BATCH; t->want.ip++)
-		sample_encode(out, &t->attr, &t->want);
-	sample_expect_from(t, write_batch);
+		perf_test_encode(out, &t->attr, &t->want);
+	perf_test_expect_from(t, write_batch);
 }
 
 static void open_group_of_three(struct sample_test *t, sample_fn *change)
@@ -386,7 +411,7 @@ static void open_group_of_three(struct sample_test *t, sample_fn *change)
 	t->attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
 	t->in.read.nr = 3;
 	t->before_write = change;
-	sample_open(t);
+	perf_test_open(t);
 }
 
 static void add_sibling(struct sample_test *t)
@@ -400,7 +425,7 @@ static void group_grows_after_sizing(struct kunit *test)
 	struct sample_test *t = test->priv;
 
 	open_group_of_three(t, add_sibling);
-	sample_expect_once(t, sample_write_in_steps);
+	perf_test_expect_once(t, perf_test_write_in_steps);
 }
 
 static void remove_sibling(struct sample_test *t)
@@ -415,7 +440,7 @@ static void group_shrinks_after_sizing(struct kunit *test)
 
 	open_group_of_three(t, remove_sibling);
 	t->want.read.entry[2] = (struct sample_count) {};
-	sample_expect_once(t, sample_write_in_steps);
+	perf_test_expect_once(t, perf_test_write_in_steps);
 }
 
 static void change_shared_counts(struct sample_test *t)
@@ -431,8 +456,8 @@ static void shared_buffers_change_after_sizing(struct kunit *test)
 	t->attr.sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK;
 	t->supplied = t->attr.sample_type;
 	t->before_write = change_shared_counts;
-	sample_open(t);
-	sample_expect_once(t, sample_write_in_steps);
+	perf_test_open(t);
+	perf_test_expect_once(t, perf_test_write_in_steps);
 }
 
 static void unmap_aux_buffer(struct sample_test *t)
@@ -472,9 +497,9 @@ static void missing_aux_data_is_zeros(struct kunit *test)
 	t->aux_fails = mishap->fails;
 	t->before_write = mishap->before_write;
 	t->start = PAGE_SIZE - 24;
-	sample_open(t);
+	perf_test_open(t);
 	t->want.aux.valid = mishap->valid;
-	sample_expect_once(t, sample_write_in_steps);
+	perf_test_expect_once(t, perf_test_write_in_steps);
 }
 
 static void stopped_aux_event_gives_no_data(struct kunit *test)
@@ -482,13 +507,14 @@ static void stopped_aux_event_gives_no_data(struct kunit *test)
 	struct sample_test *t = test->priv;
 
 	t->attr.sample_type = PERF_SAMPLE_AUX;
-	sample_open(t);
+	perf_test_open(t);
 	perf_event_disable(t->aux_event);
 	cut_dump(&t->want.aux, t->want.aux.size);
-	sample_expect(t);
+	perf_test_expect(t);
 }
 
 static struct kunit_case sample_size_cases[] = {
+	KUNIT_CASE(prepared_sample_knows_its_size),
 	KUNIT_CASE(largest_record_arrives),
 	KUNIT_CASE(larger_record_is_lost),
 	KUNIT_CASE(size_does_not_wrap_at_32_bits),
@@ -515,9 +541,9 @@ static struct kunit_case sample_size_cases[] = {
 
 static struct kunit_suite sample_size_suite = {
 	.name		= "perf_sample_size",
-	.suite_init	= sample_suite_init,
-	.suite_exit	= sample_suite_exit,
-	.init		= sample_test_init,
+	.suite_init	= perf_test_suite_init,
+	.suite_exit	= perf_test_suite_exit,
+	.init		= perf_test_init,
 	.test_cases	= sample_size_cases,
 };
 

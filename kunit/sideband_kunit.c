@@ -11,8 +11,8 @@
 static void expect_record(struct sample_test *t, sample_fn *write, u32 type,
 			  const void *body, size_t len)
 {
-	sample_encode_other(sample_expect_begin(t), &t->attr, &t->want, type, body, len);
-	sample_expect_from(t, write);
+	perf_test_encode_other(perf_test_expect_begin(t), &t->attr, &t->want, type, body, len);
+	perf_test_expect_from(t, write);
 }
 
 /* In an inherited event, the id and the stream id differ. */
@@ -21,7 +21,7 @@ static void open_with_ids(struct sample_test *t)
 	t->attr.sample_type |= SAMPLE_ID_FIELDS;
 	t->attr.sample_id_all = 1;
 	t->inherited = true;
-	sample_open(t);
+	perf_test_open(t);
 }
 
 static void write_backwards(struct perf_output_handle *handle, const struct perf_part *part)
@@ -58,7 +58,7 @@ static void each_id_trailer(struct kunit *test)
 		t->attr.sample_type = ids | (SAMPLE_ALL_FIELDS & ~(u64)SAMPLE_ID_FIELDS);
 		for (int id_all = 0; id_all < 2; id_all++) {
 			t->attr.sample_id_all = id_all;
-			sample_open(t);
+			perf_test_open(t);
 			expect_parts(t);
 		}
 		ids = (ids - SAMPLE_ID_FIELDS) & SAMPLE_ID_FIELDS;
@@ -69,9 +69,9 @@ static void parts_at_each_offset(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_use_ring_mode(t, 2 * PAGE_SIZE);
+	perf_test_use_ring_mode(t, 2 * PAGE_SIZE);
 	open_with_ids(t);
-	sample_expect_at_each_offset(t, expect_parts);
+	perf_test_expect_at_each_offset(t, expect_parts);
 }
 
 static void emit_raw_bytes(struct sample_test *t)
@@ -99,7 +99,7 @@ static void larger_record_is_lost(struct kunit *test)
 	struct sample_test *t = test->priv;
 	u64 lost;
 
-	sample_set_ring(t, SZ_128K, false);
+	perf_test_set_ring(t, SZ_128K, false);
 	open_with_ids(t);
 	lost = atomic64_read(&t->parent->lost_samples);
 
@@ -108,8 +108,8 @@ static void larger_record_is_lost(struct kunit *test)
 	expect_record(t, emit_raw_bytes, PERF_RECORD_TEXT_POKE, t->in.raw.data, t->in.raw.size);
 
 	t->in.raw.size++;
-	sample_expect_begin(t);
-	sample_expect_from(t, emit_raw_bytes);
+	perf_test_expect_begin(t);
+	perf_test_expect_from(t, emit_raw_bytes);
 	KUNIT_EXPECT_EQ(test, atomic64_read(&t->parent->lost_samples), lost + 1);
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&t->rb->lost), 1);
 }
@@ -117,29 +117,29 @@ static void larger_record_is_lost(struct kunit *test)
 /* PERF_RECORD_LOST is the ring owner's. It takes only its time from the sample. */
 static void expect_lost_and_sample(struct sample_test *t)
 {
-	struct sample_records *out = sample_expect_begin(t);
+	struct sample_records *out = perf_test_expect_begin(t);
 	const u64 body[] = { t->parent->id, 7 };
 	struct sample_values ids;
 
-	sample_want_core_ids(t, &ids);
+	perf_test_want_core_ids(t, &ids);
 	ids.stream_id = t->parent->id;
 	ids.time = t->want.time;
 
-	sample_encode_other(out, &t->attr, &ids, PERF_RECORD_LOST, body, sizeof(body));
-	sample_encode(out, &t->attr, &t->want);
+	perf_test_encode_other(out, &t->attr, &ids, PERF_RECORD_LOST, body, sizeof(body));
+	perf_test_encode(out, &t->attr, &t->want);
 	atomic_long_set(&t->rb->lost, body[1]);
-	sample_expect_from(t, sample_write);
+	perf_test_expect_from(t, perf_test_write);
 }
 
 static void lost_record_at_each_offset(struct kunit *test)
 {
 	struct sample_test *t = test->priv;
 
-	sample_use_ring_mode(t, 2 * PAGE_SIZE);
+	perf_test_use_ring_mode(t, 2 * PAGE_SIZE);
 	t->attr.sample_type = PERF_SAMPLE_RAW;
 	t->supplied = ~0ULL;
 	open_with_ids(t);
-	sample_expect_at_each_offset(t, expect_lost_and_sample);
+	perf_test_expect_at_each_offset(t, expect_lost_and_sample);
 }
 
 static void log_aux(struct sample_test *t)
@@ -247,10 +247,10 @@ static void read_leaves_the_pmu_alone(struct kunit *test)
 
 static struct kunit_case sideband_cases[] = {
 	KUNIT_CASE(each_id_trailer),
-	KUNIT_CASE_PARAM(parts_at_each_offset, sample_ring_mode_gen_params),
+	KUNIT_CASE_PARAM(parts_at_each_offset, perf_test_ring_mode_params),
 	KUNIT_CASE(body_is_padded_with_zeros),
 	KUNIT_CASE(larger_record_is_lost),
-	KUNIT_CASE_PARAM(lost_record_at_each_offset, sample_ring_mode_gen_params),
+	KUNIT_CASE_PARAM(lost_record_at_each_offset, perf_test_ring_mode_params),
 	KUNIT_CASE(aux),
 	KUNIT_CASE(lost_samples),
 	KUNIT_CASE(throttle),
@@ -262,9 +262,9 @@ static struct kunit_case sideband_cases[] = {
 
 static struct kunit_suite sideband_suite = {
 	.name		= "perf_sample_sideband",
-	.suite_init	= sample_suite_init,
-	.suite_exit	= sample_suite_exit,
-	.init		= sample_test_init,
+	.suite_init	= perf_test_suite_init,
+	.suite_exit	= perf_test_suite_exit,
+	.init		= perf_test_init,
 	.test_cases	= sideband_cases,
 };
 

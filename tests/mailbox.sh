@@ -89,5 +89,21 @@ for part in $(series_parts); do
 done
 check 'the notes for reviewers are mailed' keeps_notes
 check_postings "$mbox"
+
+# needs_only PART POSTING...: of fixes/, no posting of that part needs another than these.
+needs_only() (
+	# shellcheck source=../scripts/lib/postings.sh
+	. "$TOP/scripts/lib/postings.sh"
+	read_postings
+	for name in "${POSTINGS[@]}"; do
+		[ "${PART_OF[$name]}" = "$1" ] || continue
+		for need in ${NEEDS[$name]}; do [ "${PART_OF[$need]}" != fixes ] || echo "$need"; done
+	done | sort -u >"$SCRATCH/needs"
+	same "$(printf '%s\n' "${@:2}" | sort)" "$(<"$SCRATCH/needs")"
+)
+layout=(fields sizes branches-aux x86 powerpc s390)
+check 'helpers/ needs only the fixes of layout' needs_only helpers "${layout[@]}"
+check 'format/ needs only those and the fixes of code that it changes' needs_only format "${layout[@]}" \
+	writers callchains reads listeners deferred tracing selftests
 check "a line that starts with 'From ' is refused" refuses_false_separator
 finish

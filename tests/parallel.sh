@@ -11,9 +11,10 @@ side=${SIDE:-series}
 bundle=$("$TOP/scripts/build/selftests.sh" x86_64 "$side")
 kernel=$("$TOP/scripts/build/kernel.sh" test "$side")
 
-# record_raw has no race, and its probes patch the kernel's code, which can panic such a guest.
+# These have no race, and their probes and static keys patch the kernel's code, which can panic such a guest.
+patchers='record_(raw|listeners|deferred|target|probes)'
 run() {
-	"$TOP/scripts/guest/guest.sh" --smp 2 --parallel --add "$bundle" "$kernel" 'sed -i /record_raw/d faults; run --tap' |
+	"$TOP/scripts/guest/guest.sh" --smp 2 --parallel --add "$bundle" "$kernel" "sed -i -E '/$patchers/d' faults; run --tap" |
 		tee "$SCRATCH/tap"
 }
 

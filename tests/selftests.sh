@@ -15,7 +15,8 @@ profiler_program "$SCRATCH/profiler"
 guest() { "$TOP/scripts/guest/guest.sh" --add "$bundle" --add "$SCRATCH/profiler" "$@"; }
 
 run_series() {
-	guest --smp 2 "$series" 'PERF_OFFLINE_CPU=1 run --tap --sysctl && grep -x 0-1 /sys/devices/system/cpu/online' |
+	guest --smp 2 "$series" "$GUEST_FOR_ALL_CASES
+		PERF_OFFLINE_CPU=1 run --tap --sysctl && grep -x 0-1 /sys/devices/system/cpu/online" |
 		tee "$SCRATCH/tap"
 }
 check 'the selftests end well on the series, without a kernel warning' run_series
@@ -37,7 +38,7 @@ refusal_fails() {
 	make -C "$SRC/tools/testing/selftests/perf_events" -j"$JOBS" OUTPUT="$dir" \
 		KHDR_INCLUDES="-isystem $series/include" USERLDFLAGS="-static -s -Wl,--wrap=syscall $SCRATCH/refuser.o"
 	"$TOP/scripts/guest/guest.sh" --smp 2 --add "$dir" --out "$SCRATCH/out" "$series" \
-		'PERF_OFFLINE_CPU=1 run --json --sysctl >out/refused; true'
+		"$GUEST_FOR_ALL_CASES; PERF_OFFLINE_CPU=1 run --json --sysctl >out/refused; true"
 	same "$(cases_in "$SCRATCH/tap")" "$(jq -r '.cases[].name' "$SCRATCH/out/refused")"
 	same '' "$(jq -r '.cases[] | select(.why != "no PMU offers AUX data in samples") |
 		select(.name | test("^after_lost.*side_band$") | not) |

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # A UAPI bit without a row in the field table fails the build, and a new
-# fixed-size field takes one row: see Documentation/core-api/perf-sample-records.rst.
+# field takes one row: see Documentation/core-api/perf-sample-records.rst.
 # A new side-band record takes one call, and calls between the files only go down.
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
@@ -21,7 +21,7 @@ build() {
 }
 
 adds_a_field() {
-	build new_field
+	build "$1"
 	objdump -d "$OUT/test/kernel/events/sample.o" | grep "$NEW_VALUE"
 }
 
@@ -47,11 +47,19 @@ has_no_cycle() {
 	(cd "$SRC/kernel/events" && grep -o '^#include "[a-z_]*\.h' ./*.h | sed 's/^..//; s/:.*"/ /' | grep . | tsort)
 }
 
+has_no_table() {
+	nm "$OUT"/test/kernel/events/*.o >"$SCRATCH/symbols"
+	grep -w perf_record_format_init "$SCRATCH/symbols"
+	same '' "$(grep -w perf_fields "$SCRATCH/symbols")"
+}
+
 check 'neither the calls nor the headers of the record path form a cycle' has_no_cycle
+check 'the table is read at compile time, and is in no object' has_no_table
 check 'a new side-band record builds with one definition and one call' adds_a_record
-check 'a new field builds with its bit, member, fill function and one row' adds_a_field
+check 'a new word builds with its bit, its member, one function and one row' adds_a_field new_word
+check 'a new field of variable size builds with its bit, one function and one row' adds_a_field new_field
 check 'a PERF_SAMPLE_* bit without a row fails the build' \
-	fails_with 'static assertion failed: "a PERF_SAMPLE_\* bit has no row' build sample_bit
+	fails_with 'error: a PERF_SAMPLE_\* bit has no row' build sample_bit
 check 'a PERF_FORMAT_* bit without a row fails the build' \
 	fails_with 'static assertion failed: "a PERF_FORMAT_\* bit has no row' build format_bit
 finish

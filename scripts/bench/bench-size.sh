@@ -13,7 +13,7 @@ use_flavour "$flavour"
 use_source "$2"
 
 measure() {
-	local dir=$OUT/$flavour compile file
+	local dir=$OUT/$flavour compile file handler
 	lock "kernel-$flavour-$(basename "${SRC%/linux}")"
 	configure "$dir"
 	kbuild "$dir" kernel/events/
@@ -28,11 +28,12 @@ measure() {
 	"${CROSS}nm" -S -t d "$SCRATCH/probe.o" |
 		awk '$4 == "probe" { print "size/perf_sample_data", $2 + 0 }' | grep . >>"$1/sizes"
 
-	for file in core ring_buffer callchain read_format record sample sample_addr sample_aux; do
+	for file in core ring_buffer callchain read_format record sample sample_addr sample_aux sample_regs; do
 		[ ! -e "$SRC/kernel/events/$file.c" ] ||
 			sh -c "${compile#ccache } -fcallgraph-info=su -c -o \"\$0\" \"\$1\"" "$SCRATCH/$file.o" "$SRC/kernel/events/$file.c"
 	done
-	depth() { awk -v from=perf_event_output_forward -v to="$1" -f "$TOP/scripts/bench/stack-depth.awk" "$SCRATCH"/*.ci; }
+	handler=$(grep -om1 'perf_event_output_\(handler\|forward\)' "$SRC/include/linux/perf_event.h")
+	depth() { awk -v from="$handler" -v to="$1" -f "$TOP/scripts/bench/stack-depth.awk" "$SCRATCH"/*.ci; }
 	depth '' | sed 's|^|size/stack |' >>"$1/sizes"
 	depth perf_callchain | sed 's|^|size/stack-at-callchain |' >>"$1/sizes"
 }

@@ -1,22 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * For a kernel with the field PERF_SAMPLE_NEW, which holds NEW_VALUE and stands
- * just before PERF_SAMPLE_AUX, and with a PERF_RECORD_NEW after each COMM record.
+ * For a kernel with a PERF_RECORD_NEW after each COMM record, and with the field
+ * PERF_SAMPLE_NEW just before PERF_SAMPLE_AUX: a count, which is attr.config2,
+ * and as many words from NEW_VALUE on.
  */
 #include <sys/prctl.h>
 
 #include "record_harness.h"
 
 RECORD_FIXTURE(new_field) {
+	__u64	nr;
 	__u64	others;
 };
 
-FIXTURE_VARIANT_ADD(new_field, alone) { 0 };
-FIXTURE_VARIANT_ADD(new_field, with_fixed) { PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME };
-FIXTURE_VARIANT_ADD(new_field, before_aux) { PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_AUX };
+FIXTURE_VARIANT_ADD(new_field, empty) { 0 };
+FIXTURE_VARIANT_ADD(new_field, with_fixed) { 3, PERF_SAMPLE_IP | PERF_SAMPLE_TID };
+FIXTURE_VARIANT_ADD(new_field, before_aux) { 1, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_AUX };
+FIXTURE_VARIANT_ADD(new_field, across_pages) { 1500, PERF_SAMPLE_TIME | PERF_SAMPLE_AUX };
 
 /* The dump is shortened to leave room for the field. */
-FIXTURE_VARIANT_ADD(new_field, after_full_stack) { PERF_SAMPLE_STACK_USER };
+FIXTURE_VARIANT_ADD(new_field, after_full_stack) { 100, PERF_SAMPLE_STACK_USER };
 
 TEST_F(new_field, is_in_its_place)
 {
@@ -30,6 +33,7 @@ TEST_F(new_field, is_in_its_place)
 
 	event = open_mapped(_metadata,
 			    PAGE_FAULTS(.sample_type = PERF_SAMPLE_NEW | variant->others,
+					.config2 = variant->nr,
 					.sample_stack_user = RECORD_MAX_SIZE),
 			    LARGE_RING);
 	burst_run(&burst);
@@ -39,12 +43,14 @@ TEST_F(new_field, is_in_its_place)
 	memcpy(&header, words, sizeof(header));
 	ASSERT_EQ(header.size, event->page->data_head);
 
-	at = header.size / 8 - 1 - has_aux;
-	ASSERT_EQ(NEW_VALUE, words[at]);
+	at = header.size / 8 - has_aux - variant->nr - 1;
+	ASSERT_EQ(variant->nr, words[at]);
+	for (__u64 i = 0; i < variant->nr; i++)
+		ASSERT_EQ(NEW_VALUE + i, words[at + 1 + i]);
 
-	/* Without that word, it is a record that the strict reader knows. */
-	memmove(&words[at], &words[at + 1], has_aux * 8);
-	header.size -= 8;
+	/* Without the field, it is a record that the strict reader knows. */
+	memmove(&words[at], &words[at + 1 + variant->nr], has_aux * 8);
+	header.size -= (1 + variant->nr) * 8;
 	memcpy(words, &header, sizeof(header));
 	record_parse(&rec, &event->attr, words);
 	assert_sound(_metadata, &rec);

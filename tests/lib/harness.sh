@@ -34,6 +34,12 @@ profiler_program() { gcc -O2 -Wall -Werror -static "$TOP/tests/bundle/profiler.c
 # shellcheck disable=SC2016,SC2034 # the guest expands it
 GUEST_STEP='step() { name=$1; shift; "$@" >out/$name 2>&1; echo "status $?" >>out/$name; }'
 
+# For a guest's command, before the selftests. No case mounts a hierarchy or lowers a sysctl itself,
+# and cgroup2 gives perf no cgroup to watch until a controller is enabled.
+# shellcheck disable=SC2034
+GUEST_FOR_ALL_CASES='mkdir /sys/fs/cgroup/perf_event && mount -t cgroup -o perf_event none /sys/fs/cgroup/perf_event
+	echo 1 >/proc/sys/kernel/perf_event_paranoid'
+
 # says STEP PATTERN...: that step's output, in $SCRATCH/out, has a line for each pattern.
 says() {
 	local pattern

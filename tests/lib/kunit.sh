@@ -19,14 +19,14 @@ kunit_py() (
 		--make_options=PAHOLE=no-pahole "${@:3}"
 )
 
-# check_kunit_py NAME [OPTION...]: the tests for one `kunit.py run`.
+# check_kunit_py NAME LABEL [OPTION...]: the tests for one `kunit.py run`.
 check_kunit_py() {
 	local log=$OUT/$1/test.log
 	rm -f "$log"
-	check 'kunit.py run' kunit_py "$1" run --jobs="$JOBS" --timeout=900 "${@:2}"
+	check "$2: kunit.py run" kunit_py "$1" run --jobs="$JOBS" --timeout=900 "${@:3}"
 	touch "$log"
-	check 'the kernel did not warn' same '' "$(grep -E -m 1 -A 40 "$KERNEL_WARNING" "$log")"
-	check_kunit_log kunit "$log"
+	check "$2: the kernel did not warn" same '' "$(grep -E -m 1 -A 40 "$KERNEL_WARNING" "$log")"
+	check_kunit_log "$2" "$log"
 }
 
 # check_kunit_log PREFIX LOG: one test per case, and one that no suite is missing.

@@ -13,19 +13,26 @@ add_bit() {
 }
 sample_bit() { add_bit SAMPLE; }
 format_bit() { add_bit FORMAT; }
-member() { edit include/linux/perf_event.h '/^struct perf_sample_data \{/,/^\}/s/^\tu64\s+aux_size;/&\n\tu64 new_field;/'; }
-fill_function() {
-	edit kernel/events/sample.c "s/^static .*void fill_txn\(/static void fill_new(struct perf_sample_data *data, \
-		struct perf_event *event, struct pt_regs *regs) { data->new_field = $NEW_VALUE; }\n&/"
-}
-row() {
-	edit kernel/events/sample_fields.h 's/^\tVARIABLE\(PERF_SAMPLE_AUX,/\tFIXED(PERF_SAMPLE_NEW, fill_new, new_field, 0) \\\n&/'
-}
-new_field() {
+
+# field FUNCTIONS MEMBERS: PERF_SAMPLE_NEW gets those functions and that row, before the last.
+field() {
 	sample_bit
-	member
-	fill_function
-	row
+	edit kernel/events/sample_fields.h "s|^/\* PERF_SAMPLE_AUX \*/|$1\n&|
+		s/^\t\{ \.bits = PERF_SAMPLE_AUX,/\t{ .bits = PERF_SAMPLE_NEW, $2 },\n&/"
+}
+
+# One word, NEW_VALUE.
+new_word() {
+	edit include/linux/perf_event.h '/^struct perf_sample_data \{/,/^\}/s/^\tu64\s+aux_size;/&\n\tu64 new_field;/'
+	field "static inline u64 value_new(struct perf_sample_data *data, struct perf_event *event, \
+		struct pt_regs *regs) { return $NEW_VALUE; }" 'PERF_WORD(new_field), .value = value_new'
+}
+
+# A count, which is attr.config2, and as many words from NEW_VALUE on. Nothing states its size.
+new_field() {
+	field "static __always_inline void layout_new(struct perf_cursor *c, struct perf_sample_data *data, \
+		struct perf_event *event) { perf_cursor_put(c, event->attr.config2); \
+		for (u64 i = 0; i < event->attr.config2; i++) perf_cursor_put(c, $NEW_VALUE + i); }" '.layout = layout_new'
 }
 
 # PERF_RECORD_NEW follows each COMM record, with NEW_VALUE and the task's name.

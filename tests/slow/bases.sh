@@ -37,7 +37,7 @@ guest() {
 
 # boot SIDE [OPTION...]: keep the selftests' report.
 boot() {
-	guest "$@" "PERF_OFFLINE_CPU=1 run --json --sysctl >out/$1.json; true"
+	guest "$@" "$GUEST_FOR_ALL_CASES; PERF_OFFLINE_CPU=1 run --json --sysctl >out/$1.json; true"
 	same "$(base_release) []" "$(jq -r '"\(.kernel.release | scan("^[0-9.]+")) \(.errors)"' "$reports/$1.json")"
 }
 

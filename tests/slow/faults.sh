@@ -23,7 +23,7 @@ report() { jq -r "${@:2}" "$SCRATCH/out/$1"; }
 
 # boot NAME KERNEL [OPTION...]: leave the report of all cases in $SCRATCH/out/NAME.
 boot() {
-	guest "${@:3}" "$2" "PERF_OFFLINE_CPU=1 run --json --sysctl >out/$1; true"
+	guest "${@:3}" "$2" "$GUEST_FOR_ALL_CASES; PERF_OFFLINE_CPU=1 run --json --sysctl >out/$1; true"
 	same '[]' "$(report "$1" .errors)"
 }
 

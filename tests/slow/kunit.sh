@@ -7,5 +7,5 @@
 . "$TOP/tests/lib/kunit.sh"
 
 use_source "${SIDE:-series}"
-check_kunit_py kunit-alone
+check_kunit_py kunit-alone kunit
 finish
