@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# usage: [FLAVOURS='x86_64 distro arm64'] [SIDE=series] [ROWS='format/ 0x107 call/'] bench.sh
+# usage: [FLAVOURS='x86_64 distro arm64'] [SIDE=series] [ROWS='format/ 0x107 stack/ call/'] bench.sh
 #
-# Compare SIDE with the base, in four tables: the time of a record on this processor, the
-# guest instructions of record_bench's rows, what perf record does to a workload, and, for the
-# first x86-64 flavour, the cost of calls and memory. ROWS asks for some of the second and the
-# last alone. build/bench/ gets the tables and the raw figures.
+# Compare SIDE with the base: the time of a record on this processor, the guest instructions of
+# record_bench's rows, both again for records with stacks, what perf record does to a workload,
+# and, for the first x86-64 flavour, the cost of calls and memory. ROWS asks for some of the rows
+# that are counted, and for no time. build/bench/ gets the tables and the raw figures.
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -14,13 +14,17 @@ read -ra flavours <<<"${FLAVOURS:-x86_64 distro arm64}"
 [[ ${ROWS:-} != *[^[:alnum:]/\ -]* ]] || die "ROWS takes prefixes of rows, and masks" "for example: ROWS='format/ 0x107'"
 side=${SIDE:-series} scripts=$TOP/scripts results=$BUILD/bench figures=$SCRATCH/figures
 
-record_rows=() cost_rows=() cost_flavour=''
+record_rows=() stack_rows=() cost_rows=() cost_flavour=''
 for row in ${ROWS:-}; do
 	case ${row%%/*} in
 	call | sleeps | memory) cost_rows+=("$row") ;;
+	stack) stack_rows+=("$row") ;;
 	*) record_rows+=("$row") ;;
 	esac
 done
+
+# wanted [ROW...]: ROWS has some rows of this kind, or asks for everything.
+wanted() { [[ $# -gt 0 || ! ${record_rows[*]}${stack_rows[*]}${cost_rows[*]} ]]; }
 
 # measure FLAVOUR SIDE: print "ROW VALUE BYTES" lines.
 measure() {
@@ -41,12 +45,21 @@ for flavour in "${flavours[@]}"; do
 done
 [[ $cost_flavour || ! ${cost_rows[*]} ]] || die "${cost_rows[*]} needs an x86-64 kernel among FLAVOURS"
 for flavour in "${flavours[@]}"; do
-	[[ ${record_rows[*]} || ! ${cost_rows[*]} ]] || break
+	wanted "${record_rows[@]}" || break
 	measure "$flavour" base | sed "s/^/$flavour base /"
 	measure "$flavour" "$side" | sed "s/^/$flavour series /"
 done >"$figures"
 
-if [[ $cost_flavour && (${cost_rows[*]} || ! ${record_rows[*]}) ]]; then
+for flavour in "${flavours[@]}"; do
+	use_flavour "$flavour"
+	wanted "${stack_rows[@]}" || break
+	[[ ${stack_rows[*]} || $KARCH == x86_64 || $KARCH == arm64 ]] || continue
+	old=$("$scripts/build/kernel.sh" "$flavour" base)
+	new=$("$scripts/build/kernel.sh" "$flavour" "$side")
+	"$scripts/bench/bench-stacks.sh" "$old" "$new" "${stack_rows[@]}" | sed "s/^/$flavour /" >>"$SCRATCH/stacks"
+done
+
+if [[ $cost_flavour ]] && wanted "${cost_rows[@]}"; then
 	old=$("$scripts/build/kernel.sh" "$cost_flavour" base)
 	new=$("$scripts/build/kernel.sh" "$cost_flavour" "$side")
 	"$scripts/bench/bench-costs.sh" "$old" "$new" "${cost_rows[@]}" >"$SCRATCH/costs"
@@ -67,14 +80,21 @@ if [ -e "$SCRATCH/times" ]; then
 	{
 		echo "TSC ticks per record, on this $(sed -n '/^model name/{s/.*: //p; q}' /proc/cpuinfo):"
 		echo
-		awk -f "$scripts/bench/time-table.awk" "$SCRATCH/times"
+		grep -v ' stack/' "$SCRATCH/times" | awk -f "$scripts/bench/time-table.awk"
 	} | tee "$results/times.md"
+	printf '\nTSC ticks per hit with stacks, by the number of user frames:\n\n'
+	grep ' stack/' "$SCRATCH/times" | awk -f "$scripts/bench/time-table.awk" | tee "$results/stack-times.md"
 	"$scripts/bench/bench-chart.sh" <(awk '{ print $1, "base", $2, $4; print $1, "series", $2, $5 }' "$SCRATCH/times") \
 		'TSC ticks' >"$results/times.svg"
 	printf '\nGuest instructions:\n\n'
 fi
-if [[ ${record_rows[*]} || ! ${cost_rows[*]} ]]; then
+if wanted "${record_rows[@]}"; then
 	"$scripts/bench/bench-table.sh" "$figures" | tee "$results/table.md"
+fi
+if [ -e "$SCRATCH/stacks" ]; then
+	cp "$SCRATCH/stacks" "$results/stacks.txt"
+	printf '\nGuest instructions per hit with stacks, by the number of user frames:\n\n'
+	awk -f "$scripts/bench/stacks-table.awk" "$SCRATCH/stacks" | tee "$results/stacks.md"
 fi
 if [ -e "$SCRATCH/slowdowns" ]; then
 	echo

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Reduce the runs of bench-time.sh: each is "run BLOCK SIDE", then lines of "ROW TICKS BYTES".
-# Two more rows are geometric means: of the format/ rows, and of all but the floor.
+# Two more rows are geometric means: of the format/ rows, and of all but the floor and stack/.
 
 function keep_least(block, row, ticks) {
 	if (!((block, side, row) in least) || ticks < least[block, side, row])
@@ -11,7 +11,7 @@ function ticks(block, side, row,    r, sum, nr) {
 	if (row !~ /^mean/)
 		return least[block, side, row]
 	for (r = 1; r <= nr_rows; r++)
-		if (rows[r] ~ (row == "mean/all" ? "/" : "^format/")) {
+		if (rows[r] ~ (row == "mean/all" ? "/" : "^format/") && rows[r] !~ /^stack\//) {
 			sum += log(least[block, side, rows[r]])
 			nr++
 		}

@@ -48,9 +48,32 @@ judges() {
 	fails_with 'no figures' judge ''
 }
 
+# The targets for stacks are the benchmark's. Here no row may get dearer, on either unwinder.
+stacks_cost_no_more() {
+	local flavour base side
+	for flavour in x86_64 distro; do
+		base=$("$TOP/scripts/build/kernel.sh" "$flavour" base)
+		side=$("$TOP/scripts/build/kernel.sh" "$flavour" "${SIDE:-series}")
+		"$TOP/scripts/bench/bench-stacks.sh" "$base" "$side" >"$SCRATCH/stacks"
+		awk '$3 > 1.1 * $2 { print; dearer = 1 } END { exit dearer || !NR }' "$SCRATCH/stacks"
+	done
+}
+
+stacks_table() { printf '%s\n' "$@" | awk -f "$TOP/scripts/bench/stacks-table.awk"; }
+
+sums_up_stacks() {
+	stacks_table 'k stack/a/30 100 20' 'k stack/b/30 100 80' 'k stack/floor/30 9 9' >"$SCRATCH/table"
+	grep 'geometric mean.* 0.40 |$' "$SCRATCH/table"
+	grep 'worst row.* 0.80 |$' "$SCRATCH/table"
+	fails_with 'two figures' stacks_table 'k stack/a/30 100 0'
+	fails_with 'lacks a figure' stacks_table 'k stack/a/30 2 1' 'l stack/b/30 2 1'
+}
+
+check 'the table of stacks has the mean and the worst of the profiles alone' sums_up_stacks
 check 'the table marks a row above 1.1, and fails unless it is within its bound' judges
 check 'every row is measured on both sides' measures
 check "the base's figures are what its code implies" sees_what_is_known
 check 'no row is above 1.1 of the base, or above its accepted bound' "$table" "$figures"
 check 'no cost is accepted without need' all_are_needed
+check 'each hit with stacks is recorded, and is not above 1.1 of the base' stacks_cost_no_more
 finish

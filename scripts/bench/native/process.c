@@ -38,11 +38,16 @@ void print(const char *format, ...)
 	va_end(args);
 }
 
+/* Not __noreturn: objtool would not know, and would lose the ORC data of the callers. */
 void fail(const char *why)
 {
 	print("error: %s\n", why);
-	for (;;)
-		host_call(__NR_exit, 1, NULL, 0, 0);
+	host_call(__NR_exit, 1, NULL, 0, 0);
+}
+
+void finish(void)
+{
+	host_call(__NR_exit, 0, NULL, 0, 0);
 }
 
 /* A process may not mask interrupts. Each cli or sti faults once, and is then a nop. */
@@ -57,10 +62,10 @@ static void on_fault(int signal, void *info, struct ucontext *context)
 	*insn = 0x90;
 }
 
-/* The linker sends the allocations of the callchain buffers here. Nothing is freed. */
+/* The linker sends the allocations of callchains and stack maps here. Nothing is freed. */
 void *allocate(size_t size)
 {
-	static char heap[SZ_1M] __aligned(SMP_CACHE_BYTES);
+	static char heap[SZ_4M] __aligned(SMP_CACHE_BYTES);
 	static size_t used;
 
 	size = ALIGN(size, SMP_CACHE_BYTES);
@@ -131,5 +136,5 @@ void process_main(void)
 	unwind_init();
 
 	time_rows();
-	host_call(__NR_exit, 0, NULL, 0, 0);
+	time_stacks();
 }

@@ -76,9 +76,17 @@ static void set_up(void)
 		fail("no callchain buffers");
 }
 
-enum { FREQUENCY = 1, BACKWARD };
+void size_records(struct perf_event *event)
+{
+#if __has_include("sample_fields.h")
+	perf_record_format_init(event);
+#else
+	perf_event__header_size(event);
+	perf_event__id_header_size(event);
+#endif
+}
 
-static void open_event(u64 sample_type, int variant)
+struct perf_event *open_event(u64 sample_type, int variant)
 {
 	for (int i = 0; i < MEMBERS; i++) {
 		group[i] = (struct perf_event) {
@@ -112,21 +120,21 @@ static void open_event(u64 sample_type, int variant)
 	event->nr_siblings = MEMBERS - 1;
 	event->ns = &init_pid_ns;
 	event->clock = local_clock;
+#if __has_include("sample_fields.h")
+	event->overflow_handler = perf_event_output_handler;
+#else
 	event->overflow_handler = variant == BACKWARD ? perf_event_output_backward :
 							perf_event_output_forward;
+#endif
 	RCU_INIT_POINTER(event->rb, ring);
 
 	INIT_HLIST_HEAD(&listeners);
 	hlist_add_head(&event->hlist_entry, &listeners);
 	INIT_LIST_HEAD(&context.event_list);
 	list_add(&event->event_entry, &context.event_list);
+	size_records(event);
 
-#if __has_include("sample_fields.h")
-	perf_record_format_init(event);
-#else
-	perf_event__header_size(event);
-	perf_event__id_header_size(event);
-#endif
+	return event;
 }
 
 /* The least that a default sample can cost: the clock, and the record's stores. */
