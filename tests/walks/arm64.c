@@ -4,8 +4,10 @@
  * the chains that the base gives are known. Prints TAP.
  */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "record_event.h"
 
@@ -71,20 +73,28 @@ static bool is_right(const struct record *rec, unsigned int frames, unsigned int
 	return true;
 }
 
-static bool has_chain(unsigned int frames, unsigned int max_stack)
+static struct event *watch_faults(unsigned int max_stack)
 {
 	struct event *event = event_open(&(struct perf_event_attr){
 		.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS, .sample_period = 1,
 		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_CALLCHAIN,
-		.sample_max_stack = max_stack, .exclude_kernel = 1,
+		.sample_max_stack = max_stack,
 	}, 0, -1, NULL);
-	struct record rec;
-	bool right = false;
 
 	if (!event || event_map(event, 16 * PAGE, false))
 		ksft_exit_fail_perror("opening an event");
 
 	map(FRESH, PAGE, PROT_READ | PROT_WRITE);
+
+	return event;
+}
+
+static bool has_chain(unsigned int frames, unsigned int max_stack)
+{
+	struct event *event = watch_faults(max_stack);
+	struct record rec;
+	bool right = false;
+
 	asm volatile("mov x9, x29; mov x29, %0; strb wzr, [%1]; mov x29, x9"
 		     : : "r" (AREA), "r" (FRESH) : "x9", "memory");
 	while (event_next(event, &rec)) {
@@ -113,10 +123,53 @@ static void try_shape(const struct shape *shape)
 	ksft_test_result(right, "a stack that %s\n", shape->name);
 }
 
+/* The callchain of a fault in a system call. Returns its length. */
+static __attribute__((__noipa__)) size_t chain_in_kernel(unsigned int max_stack, __u64 *ips)
+{
+	struct event *event = watch_faults(max_stack);
+	struct record rec;
+	size_t nr = 0;
+
+	asm volatile("mov x9, x29; mov x29, %0; mov x0, %1; mov x8, %2; svc #0; mov x29, x9"
+		     : : "r" (AREA), "r" (FRESH), "i" (__NR_uname) : "x0", "x8", "x9", "memory");
+	while (event_next(event, &rec)) {
+		if (rec.addr - FRESH < PAGE && !rec.error[0]) {
+			nr = rec.nr_ips;
+			memcpy(ips, rec.ips, nr * sizeof(*ips));
+		}
+	}
+	event_close(event);
+
+	return nr;
+}
+
+/* Each cut has the first frames of the whole chain, and both markers. */
+static void try_both_stacks(void)
+{
+	__u64 whole[2 * PERF_MAX_STACK_DEPTH], cut[2 * PERF_MAX_STACK_DEPTH];
+	size_t nr, user;
+	bool right;
+
+	put_frame(0, AREA, 0);
+	nr = chain_in_kernel(PERF_MAX_STACK_DEPTH, whole);
+	user = nr - 3;
+	right = nr > 8 && whole[0] == PERF_CONTEXT_KERNEL && whole[user] == PERF_CONTEXT_USER &&
+		whole[nr - 1] == RETURN(0);
+
+	for (size_t max_stack = 1; right && max_stack <= nr - 2; max_stack++) {
+		size_t same = max_stack + (max_stack < user ? 1 : 2);
+
+		right = chain_in_kernel(max_stack, cut) == max_stack + 2 &&
+			!memcmp(cut, whole, same * sizeof(*cut)) &&
+			(max_stack >= user || cut[same] == PERF_CONTEXT_USER);
+	}
+	ksft_test_result(right, "each cut of a chain through both stacks\n");
+}
+
 int main(void)
 {
 	ksft_print_header();
-	ksft_set_plan(ARRAY_SIZE(shapes) + 1);
+	ksft_set_plan(ARRAY_SIZE(shapes) + 2);
 	map(AREA, AREA_END - AREA, PROT_READ | PROT_WRITE);
 	map(UNTOUCHED, PAGE, PROT_READ | PROT_WRITE);
 	map(UNREADABLE, PAGE, PROT_READ | PROT_WRITE);
@@ -126,6 +179,7 @@ int main(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++)
 		try_shape(&shapes[i]);
+	try_both_stacks();
 
 	if (prctl(PR_SET_TAGGED_ADDR_CTRL, PR_TAGGED_ADDR_ENABLE, 0, 0, 0))
 		ksft_test_result_skip("the kernel has no ABI for tagged addresses\n");

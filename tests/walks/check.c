@@ -335,14 +335,23 @@ static void contexts(void)
 		expect_some(through_shaped[i], shaped_names[i]);
 }
 
+/* The registers are those of the realigned frame itself, so the chain starts in its caller. */
+static void tally_drap(const struct chain *chain)
+{
+	const char *first = symbol_of(chain->kernel[0]);
+
+	if (is_hit(chain) && strstr(first, "walks_hop_") && !strstr(first, "hit_drap"))
+		from[chain->sample->addr]++;
+}
+
 static void drap_frames(void)
 {
 	watch_hops();
 	for (enum hop outer = HOP_PLAIN; outer <= HOP_DRAP; outer++) {
 		for (enum hop inner = HOP_PLAIN; inner <= HOP_DRAP; inner++)
-			take(PATH(outer, inner, HOP_HIT_DRAP, inner, HOP_DRAP, outer, HITS), 0);
+			take(PATH(outer, HOP_HIT, inner, HOP_HIT_DRAP, HOP_DRAP, inner, HITS), 0);
 	}
-	judge(tally_hops);
+	judge(tally_drap);
 	expect_some(from[FROM_DRAP], "that start in a realigned frame");
 }
 

@@ -4,11 +4,11 @@
 
 # fault case pattern: the case must fail, and say that.
 # shellcheck disable=SC2034
-PLANTED_FAULTS='drap drap_frames the callchain differs
+PLANTED_FAULTS='drap drap_frames the callchain differs .*address 0x1
 cache real_tracepoints the callchain differs
 page_zero user_shapes the callchain differs
 open_access user_shapes left user access open
-shared_cut all_cuts_at_once the callchain differs'
+shared_cut all_cuts_at_once frames, but sample_max_stack is|the callchain differs'
 
 plant_faults() {
 	local file core=arch/x86/events/core.c orc=arch/x86/kernel/unwind_orc.c chain=kernel/events/callchain.c

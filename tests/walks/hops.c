@@ -298,7 +298,8 @@ static __shaped void walks_hop_hit_drap(const u8 *path)
 	struct pt_regs regs __aligned(64) = {};
 
 	keep(__builtin_alloca(READ_ONCE(alloca_size)));
-	perf_fetch_caller_regs(&regs);
+	/* perf_fetch_caller_regs() has KASAN's checks, so it would not be inlined here. */
+	perf_arch_fetch_caller_regs((&regs), _RET_IP_);
 	hit(&regs, FROM_DRAP);
 	next(path);
 }
