@@ -2,6 +2,7 @@
 /*
  * Run a row's load under a known chain of frames, alone and then with its listener.
  */
+#include <err.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -163,11 +164,10 @@ static HAS_FRAME void measure(void)
 		if (!round)
 			row->listener->attach();
 		/* If other tasks get no turn now, the scheduler gives them one later. */
-		if (!partner)
-			usleep(steps * 10);
+		usleep(steps * 10);
 
-		/* Hide them, or the compiler could make a call, and so a chain, for each case. */
-		asm volatile("" : "+r" (round), "+r" (partner));
+		/* Hide it, or the compiler could make a call, and so a chain, for each case. */
+		asm volatile("" : "+r" (round));
 		took = run_batch(steps, partner);
 		if (round < 0) {
 			alone = took < alone ? took : alone;
@@ -182,7 +182,8 @@ static HAS_FRAME void measure(void)
 		/* Of a clock's many stacks, a few collide in a BPF map. */
 		hits = row->clock ? took / CLOCK_NS : steps;
 		if (row->clock ? recorded < hits * 0.9 || recorded > hits + 2 : recorded != hits)
-			fail("the hits were not recorded with their stacks");
+			errx(1, "%s: %ld hits, but %ld records of their stack",
+			     row_name, hits, recorded);
 		if ((double)(took - alone) / hits < cost)
 			cost = (double)(took - alone) / hits;
 	}

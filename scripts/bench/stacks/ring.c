@@ -2,6 +2,7 @@
 /*
  * Listeners that are perf events, and the check of what their rings hold.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -146,15 +147,19 @@ static bool check_chain(const __u64 *words)
 static bool check_dump(const __u64 *words)
 {
 	const __u64 *raw, *regs, *size;
-	__u64 stack_left;
+	__u64 stack_left, copied;
 
 	skip_kernel_frames(words, &raw);
 	regs = raw + (sizeof(__u32) + *(__u32 *)raw) / sizeof(*raw) + 1;
 	size = regs + __builtin_popcountll(USER_REGS);
 	stack_left = (__u64)stack_top - regs[SP_INDEX];
+	if (*size != DUMP_SIZE)
+		return false;
 
-	return *size == DUMP_SIZE && row->short_stack == (stack_left < DUMP_SIZE) &&
-	       size[1 + DUMP_SIZE / sizeof(*size)] == (row->short_stack ? stack_left : DUMP_SIZE);
+	/* arm64's copy can stop a little short of a fault. */
+	copied = size[1 + DUMP_SIZE / sizeof(*size)];
+	return row->short_stack ? copied < DUMP_SIZE && stack_left - copied <= 128 :
+				  copied == DUMP_SIZE;
 }
 
 static long collect(check_fn *check)
@@ -234,10 +239,15 @@ int open_output(void)
 		.sample_type	= PERF_SAMPLE_RAW,
 		.wakeup_events	= row->wakeups,
 	}, true);
+	int watcher;
 
 	open_file();
 	map_ring(event);
-	must(epoll_ctl(must(epoll_create1(0)), EPOLL_CTL_ADD, event, &watch));
+
+	watcher = epoll_create1(0);
+	/* The arm64 flavour has no epoll, and so its wakeups find no one. */
+	if (watcher >= 0 || errno != ENOSYS)
+		must(epoll_ctl(must(watcher), EPOLL_CTL_ADD, event, &watch));
 	return event;
 }
 
