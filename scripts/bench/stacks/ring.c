@@ -2,7 +2,6 @@
 /*
  * Listeners that are perf events, and the check of what their rings hold.
  */
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -22,9 +21,11 @@
 #ifdef __x86_64__
 #define USER_REGS	0xff0fffULL
 #define SP_INDEX	7
+#define HAS_EPOLL	true
 #else
 #define USER_REGS	0x1ffffffffULL
 #define SP_INDEX	31
+#define HAS_EPOLL	false	/* in the arm64 flavour, whose wakeups so find no one */
 #endif
 
 /* Checks the words after a sample's header. */
@@ -239,15 +240,12 @@ int open_output(void)
 		.sample_type	= PERF_SAMPLE_RAW,
 		.wakeup_events	= row->wakeups,
 	}, true);
-	int watcher;
 
 	open_file();
 	map_ring(event);
 
-	watcher = epoll_create1(0);
-	/* The arm64 flavour has no epoll, and so its wakeups find no one. */
-	if (watcher >= 0 || errno != ENOSYS)
-		must(epoll_ctl(must(watcher), EPOLL_CTL_ADD, event, &watch));
+	if (HAS_EPOLL)
+		must(epoll_ctl(must(epoll_create1(0)), EPOLL_CTL_ADD, event, &watch));
 	return event;
 }
 
