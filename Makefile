@@ -53,7 +53,7 @@ convert: ## DIR=path [APPLY=1]: convert a driver to the perf_sample_save_*() hel
 	scripts/series/convert.sh $(call path,DIR)
 cross: ## Compile every touched driver, for each architecture, with W=1 and sparse
 	scripts/build/cross.sh
-bench: ## [ROWS='format/ call/fork']: measure records, calls and memory on the base and on the series
+bench: ## [ROWS='format/ stack/ call/fork']: measure records, calls and memory on the base and on the series
 	scripts/bench/bench.sh
 fuzz: ## Fuzz the perf tool's readers
 	scripts/fuzz/fuzz.sh

@@ -106,16 +106,12 @@ static bool rename_self(void)
 	return !prctl(PR_SET_NAME, "renamed");
 }
 
+/* The child runs on this CPU, so that takes a context switch too. */
 static bool have_child(void)
 {
 	run_in_child(just_exit, NULL);
 
 	return true;
-}
-
-static bool take_nap(void)
-{
-	return !usleep(1000);
 }
 
 static bool unshare_mounts(void)
@@ -182,7 +178,7 @@ FIXTURE_VARIANT_ADD(listeners, namespaces) {
 };
 
 FIXTURE_VARIANT_ADD(listeners, switches) {
-	PERF_RECORD_SWITCH, take_nap, { .context_switch = 1 }, .some = true
+	PERF_RECORD_SWITCH, have_child, { .context_switch = 1 }, .some = true
 };
 
 FIXTURE_VARIANT_ADD(listeners, text_poke) {
@@ -369,11 +365,15 @@ static void check_listeners(struct __test_metadata *_metadata, FIXTURE_DATA(list
 	remove_cgroups(self);
 
 	expected = variant->some ? count_records(&control, variant->type, span) : 1;
-	if (WEXITSTATUS(status) == KSFT_SKIP || (!expected && variant->cause != take_nap))
+	if (WEXITSTATUS(status) == KSFT_SKIP || (!expected && variant->type != PERF_RECORD_SWITCH))
 		SKIP_TEST("cannot cause such a record here");
 	ASSERT_EQ(0, status);
 	ASSERT_NE(0, expected);
 	EXPECT_EQ(expected, count_records(&control, variant->type, span));
+
+	/* A member may have a sample from before its group was disabled, which this completes. */
+	if (mode == LEADER_DISABLED && variant->type == PERF_RECORD_CALLCHAIN_DEFERRED)
+		mode = MEMBER;
 
 	for (enum way way = 0; way < NR_WAYS; way++) {
 		bool hears = way < OTHER_TASK && mode < DISABLED;

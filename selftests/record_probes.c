@@ -5,6 +5,7 @@
  */
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 
 #include "record_actor.h"
 
@@ -208,11 +209,15 @@ TEST_F(migrating, counts_once)
 	struct perf_event_attr attr = uprobe_attr(_metadata, probed, variant->at_return);
 	struct mover mover = { .tid = getpid() };
 	struct event *events[2][WATCHERS];
+	struct utsname kernel;
 	pthread_t thread;
 	__u64 calls = 0;
 
 	if (nr_cpus() < 2)
 		SKIP_TEST("needs two CPUs");
+	ASSERT_EQ(0, uname(&kernel));
+	if (!strstr(kernel.version, "PREEMPT"))
+		SKIP_TEST("the kernel lacks preemption");
 
 	for (int cpu = 1; cpu >= 0; cpu--) {
 		mover.cpus[cpu] = pin_to_cpu(cpu);

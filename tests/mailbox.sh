@@ -105,5 +105,6 @@ layout=(fields sizes branches-aux x86 powerpc s390)
 check 'helpers/ needs only the fixes of layout' needs_only helpers "${layout[@]}"
 check 'format/ needs only those and the fixes of code that it changes' needs_only format "${layout[@]}" \
 	writers callchains reads listeners deferred tracing selftests
+check 'stacks/ needs only the fixes up to those of callchains' needs_only stacks fields sizes branches-aux writers callchains
 check "a line that starts with 'From ' is refused" refuses_false_separator
 finish

@@ -28,7 +28,7 @@ only_hardware_skips() { same '' "$(grep '^ok .*# SKIP' "$SCRATCH/tap" | grep -ve
 check 'only the cases that need a PMU or a race are skipped' only_hardware_skips
 check 'no race passes on CPUs that take turns' same 3 "$(grep -c "$in_turns" "$SCRATCH/tap")"
 
-# The guest has no PMU with AUX data to ask, and two cases open nothing but dummy events.
+# The guest has no PMU with AUX data to ask, and two cases and two programs open nothing but dummy events.
 refusal_fails() {
 	local dir=$SCRATCH/refusing
 	use_source "$side"
@@ -41,7 +41,7 @@ refusal_fails() {
 		"$GUEST_FOR_ALL_CASES; PERF_OFFLINE_CPU=1 run --json --sysctl >out/refused; true"
 	same "$(cases_in "$SCRATCH/tap")" "$(jq -r '.cases[].name' "$SCRATCH/out/refused")"
 	same '' "$(jq -r '.cases[] | select(.why != "no PMU offers AUX data in samples") |
-		select(.name | test("^after_lost.*side_band$") | not) |
+		select(.name | test("^after_lost.*side_band$") | not) | select(.program | test("listeners|loss") | not) |
 		select(.outcome != "failed" or (.log | test("Invalid argument") | not)) | .name' "$SCRATCH/out/refused")"
 }
 check 'each case fails if the kernel refuses its valid attr' refusal_fails

@@ -48,6 +48,8 @@ has_no_cycle() {
 }
 
 has_no_table() {
+	build true
+	kbuild "$OUT/test" kernel/events/
 	nm "$OUT"/test/kernel/events/*.o >"$SCRATCH/symbols"
 	grep -w perf_record_format_init "$SCRATCH/symbols"
 	same '' "$(grep -w perf_fields "$SCRATCH/symbols")"

@@ -11,15 +11,19 @@ BASE_SRC=$SOURCES/base/linux
 
 all_targets() { awk '!/^#/ && NF { print $1 }' "$TOP/configs/cross"; }
 
-# use_target TARGET: set KBUILD_ARGS and COMPILER for it, and TARGET_DIR to its build directory.
-use_target() {
+read_target() {
 	read -r TARGET TARGET_ARCH TARGET_DRIVERS TARGET_OPTIONS \
 		< <(tr -d '\r' <"$TOP/configs/cross" | awk -v t="$1" '$1 == t') ||
 		die "no target '$1'" "there are: $(all_targets | xargs)"
+}
+
+# use_target TARGET: set KBUILD_ARGS and COMPILER for it, and TARGET_DIR to its build directory.
+use_target() {
+	read_target "$1"
 	TARGET_DIR=$OUT/cross-$TARGET
 	need_packages kernel
 	# One clang serves every other architecture; Debian 12 has no gcc for loongarch.
-	if [ "$TARGET" = x86_64 ]; then COMPILER=gcc KBUILD_ARGS=(); else use_clang; fi
+	if [ "$TARGET_ARCH" = x86_64 ]; then COMPILER=gcc KBUILD_ARGS=(); else use_clang; fi
 	KBUILD_ARGS+=("ARCH=$TARGET_ARCH" "CC=ccache $COMPILER")
 }
 
@@ -36,7 +40,9 @@ target_files() {
 	[[ $TARGET_ARCH != *86* ]] || pattern=^arch/x86/
 	[ "$1" = own ] || pattern+='|^kernel/events/'
 	# Not every architecture has breakpoints.
-	touched_files | awk -v p="$pattern" -v t="$TARGET" '($0 ~ p && !/hw_breakpoint/) || (t == "x86_64" && !/^arch\//)'
+	touched_files | awk -F / -v p="$pattern" -v t="$TARGET" -v options=" $TARGET_OPTIONS " '
+		/^arch\// && index(options, " -" $NF " ") { next }
+		($0 ~ p && !/hw_breakpoint/) || (t == "x86_64" && !/^arch\//)'
 	[[ $1 == own || $TARGET_DRIVERS == - ]] || tr , '\n' <<<"$TARGET_DRIVERS"
 }
 
@@ -44,6 +50,7 @@ target_options() {
 	local option
 	for option in PERF_EVENTS SMP KUNIT CC_OPTIMIZE_FOR_PERFORMANCE $TARGET_OPTIONS; do
 		case $option in
+		-*) ;;
 		*.config) grep ^CONFIG_ "$TOP/configs/$option" ;;
 		*) echo "CONFIG_$option=y" ;;
 		esac

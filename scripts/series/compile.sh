@@ -81,7 +81,7 @@ for target in ${TARGETS:-$known}; do
 		try perf perf build_perf
 		;;
 	*)
-		TARGET=$target TARGET_ARCH=$(awk -v t="$target" '$1 == t { print $2 }' "$TOP/configs/cross")
+		read_target "$target"
 		mapfile -t files < <(target_files own)
 		[ ${#files[@]} -gt 0 ] || continue
 		use_target "$target"

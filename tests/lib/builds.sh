@@ -20,8 +20,8 @@ symbols() { nm --format=just-symbols "$@" | grep -v ':$' | sort -u; }
 # series touches, and check that what they need is in them or in the rest of the base.
 build_x86() {
 	local objects
-	# The test kernel has no fprobes or synthetic events. tests/sparse.sh compiles those.
-	mapfile -t objects < <(objects_in '(arch/x86|kernel/trace)/' | grep -v -e fprobe -e synth)
+	# The test kernel has no fprobes, synthetic events, ORC or 32-bit tasks. tests/sparse.sh compiles those.
+	mapfile -t objects < <(objects_in '(arch/x86|fs|kernel)/' | grep -vE '^kernel/events/|fprobe|synth|_orc|_32')
 	use_flavour test
 	configure "$OUT/test"
 	kbuild "$OUT/test" KCFLAGS=-Werror kernel/events/ "${objects[@]}"
@@ -57,7 +57,7 @@ builds() {
 	! touches tools/testing/ || "$TOP/scripts/build/selftests.sh" x86_64 "commit:$1"
 
 	checkout_source each-patch "$(cache_git rev-parse "$1^{tree}")"
-	! touches '(arch/x86|include|init|kernel|lib)/' || (build_x86)
+	! touches '(arch/x86|fs|include|init|kernel|lib)/' || (build_x86)
 	for target in arm64:arm64 ppc64le:powerpc s390:s390 mips:mips loongarch:loongarch; do
 		! touches "${2:+$2|}arch/${target#*:}/" || build_other_arch "${target%:*}"
 	done
