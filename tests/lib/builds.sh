@@ -25,7 +25,7 @@ build_x86() {
 	use_flavour test
 	configure "$OUT/test"
 	kbuild "$OUT/test" KCFLAGS=-Werror kernel/events/ "${objects[@]}"
-	cd "$OUT/test"
+	cd "$OUT/test" || exit
 	objects+=(kernel/events/built-in.a)
 	symbols --defined-only --extern-only "${objects[@]}" >"$SCRATCH/own"
 	symbols --undefined-only "${objects[@]}" | comm -23 - "$SCRATCH/own" >"$SCRATCH/needed"
