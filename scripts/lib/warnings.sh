@@ -113,7 +113,7 @@ replay() {
 # One in a header counts once, however many files include it. The files of kernel/events
 # count as one, because code moves between them with the findings that it has in the base.
 findings() {
-	sed -nE '/(warning|error):/ { s#^[^ :]*/linux/((arch|drivers|include|kernel|lib|mm)/)#\1#; s#/\./#/#g; p }' |
+	sed -nE '/(warning|error):/ { s#^[^ :]*/linux/((arch|drivers|fs|include|kernel|lib|mm)/)#\1#; s#/\./#/#g; p }' |
 		sort -u | sed -E 's/:[0-9]+(:[0-9]+)?:/:/; s#^(kernel/events/)[^:]*#\1#' | sort
 }
 
