@@ -11,7 +11,7 @@ BUILD=$TOP/build
 CACHE=$(realpath -m "${PERF_SERIES_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-sample-series}")
 JOBS=${JOBS:-$(nproc)}
 REPO_FILES=(.ci .gitattributes .gitignore .shellcheckrc CHANGELOG.md COPYING MAINTAINERS-snippet Makefile
-	README.md backports configs docs kunit patches scripts selftests series tests)
+	README.md VERSION backports configs docs kunit patches releases scripts selftests series tests)
 
 # A kernel log with a line like this fails a test.
 KERNEL_WARNING='WARNING:|BUG:|UBSAN:|Oops|rcu.*detected stall|\[ cut here \]'
