@@ -16,18 +16,18 @@ cd "$SCRATCH"
 
 table() { awk -f "$bundle/table.awk" "$1"; }
 
-# mismatches TABLE: each patch of fixes/ that no row covers, and each glob that covers none.
+# mismatches TABLE: each patch of fixes/, on any base, that no row covers, and each glob that covers none.
 mismatches() {
 	local patch subject glob globs covered
 	local -A used
 	mapfile -t globs < <(table "$1" | awk -F '\t' '$1 == "patch" { print $3 }')
-	for patch in $(series_patches fixes); do
-		subject=$(patch_text "$patch" | plain_git mailinfo /dev/null /dev/null | sed -n 's/^Subject: //p') covered=''
+	for patch in "$TOP"/patches/fixes/*.patch "$TOP"/backports/*/fixes/*.patch; do
+		subject=$(file_text "$patch" | plain_git mailinfo /dev/null /dev/null | sed -n 's/^Subject: //p') covered=''
 		for glob in "${globs[@]}"; do
 			# shellcheck disable=SC2053 # a glob
 			[[ $subject != $glob ]] || { covered=1; used[$glob]=1; }
 		done
-		[[ $covered || $subject == selftests/* ]] || echo "no row covers $patch"
+		[[ $covered || $subject == selftests/* ]] || echo "no row covers ${patch#"$TOP"/}"
 	done
 	for glob in "${globs[@]}"; do
 		[ -n "${used[$glob]:-}" ] || echo "no patch matches $glob"
@@ -41,8 +41,8 @@ names_scripted_cases() {
 }
 
 finds_mismatches() {
-	sed '/^raw-padding /s/|[^|]*|/| nonesuch |/' "$TOP/configs/faults" >stale
-	[[ $(mismatches stale) == *'no row covers fixes/'*-Pad-*'no patch matches nonesuch'* ]]
+	sed '/^raw-padding /s/|[^|]*/| nonesuch /2' "$TOP/configs/faults" >stale
+	[[ $(mismatches stale) == *'no row covers patches/fixes/'*-Pad-*'no patch matches nonesuch'* ]]
 }
 
 reads_saved_table() {
@@ -56,13 +56,13 @@ refuses_bad_rows() {
 		printf '%b\n' "$rows" >bad
 		fails_with "bad:[12]: .*$message" table bad
 	done <<-'EOF'
-		a row is NAME=a | - | x.*
-		two rows named a=a | - | x.* | s\na | - | y.* | s
-		a field is empty=a | - | untestable: | s
-		unknown flag 'warn:'=a | - | warn:x.* | s
-		spell out its fixture=a | - | warns:x*.y | s
-		no row above is named b=a | - | with=b:x.* | s
-		not a glob=a | - | x.[ab] | s
+		a row is NAME=a | - | x.* | s
+		two rows named a=a | low | - | x.* | s\na | low | - | y.* | s
+		a field is empty=a | low | - | untestable: | s
+		unknown flag 'warn:'=a | low | - | warn:x.* | s
+		spell out its fixture=a | low | - | warns:x*.y | s
+		no row above is named b=a | low | - | with=b:x.* | s
+		not a glob=a | low | - | x.[ab] | s
 		no row=# nothing
 	EOF
 }
@@ -75,13 +75,13 @@ check 'a table with CRLF, tabs and a byte order mark reads the same' reads_saved
 check 'a bad row is named' refuses_bad_rows
 
 cat >"$mock/faults" <<-'EOF'
-	one   | first  | guard:one.safe one.* | One "breaks"
-	two   | second | warns:record_pmu/two.* quiet.* | Two breaks
-	both  | fourth | with=one:both.* | Both break
-	fake  | fifth  | scripted:pmu.a | A fake breaks
-	race  | sixth  | parallel:race.* | A race breaks
-	three | third  | untestable: needs a moon | Three breaks
-	older | -      | one_older.* | An older fault
+	one   | medium none | first  | guard:one.safe one.* | One "breaks"
+	two   | medium none | second | warns:record_pmu/two.* quiet.* | Two breaks
+	both  | medium none | fourth | with=one:both.* | Both break
+	fake  | medium none | fifth  | scripted:pmu.a | A fake breaks
+	race  | medium none | sixth  | parallel:race.* | A race breaks
+	three | medium none | third  | untestable: needs a moon | Three breaks
+	older | medium | -      | one_older.* | An older fault
 EOF
 
 # program NAME STATUS LINE...: a program that prints its arguments and the lines.

@@ -74,7 +74,7 @@ function judge(    g, row, why) {
 	total["failed"] += total["error"] + broken
 }
 
-/^(row|patch|case|scripted|machine)\t/ && program == "" {
+/^(row|severity|stable|arch|patch|case|scripted|needs|upstream|machine)\t/ && program == "" {
 	split($0, field, "\t")
 	if (field[1] == "row") {
 		row_name[++rows] = field[2]; row_type[rows] = field[3]; row_named[field[2]] = rows
