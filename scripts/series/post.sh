@@ -5,20 +5,11 @@
 # Make the branch b4/POSTING on the HEAD of a git tree, ready for `b4 send`: the patches with
 # the tree's user as their author and signer, a cover letter and the recipients. Below them,
 # one commit has what the posting needs and the tree lacks. Nothing is sent.
-# shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=../lib/plan.sh
 . "$TOP/scripts/lib/plan.sh"
-# shellcheck source=../lib/postings.sh
 . "$TOP/scripts/lib/postings.sh"
 
 GET_MAINTAINER='scripts/get_maintainer.pl --nogit --nogit-fallback --nogit-chief-penguins --norolestats'
-
-# override KEY VALUE: a git setting, for the rest of this process.
-override() {
-	local n=${GIT_CONFIG_COUNT:-0}
-	export "GIT_CONFIG_KEY_$n=$1" "GIT_CONFIG_VALUE_$n=$2" GIT_CONFIG_COUNT=$((n + 1))
-}
 
 tree_b4() { (cd "$USER_TREE" && b4 --offline-mode --no-stdin "$@"); }
 
@@ -32,73 +23,57 @@ is_published() {
 			$(tree_git for-each-ref --points-at HEAD --format='%(objecttype)' 'refs/tags/v[0-9]*') == *tag* ]]
 }
 
-# split_plan: set below to the slim tree under the posting, and needs to the postings in
-# it. SCRATCH/own gets "PATCH TREE" for each patch to post, and SCRATCH/ids the others' ids.
-split_plan() {
-	local patch after other lacks=''
-	below=$ONTO needs=()
-	touch "$SCRATCH"/{own,ids}
-	while read -r _ patch after _; do
-		if [[ " ${MEMBERS[$name]}" == *" $patch "* ]]; then
-			echo "$patch $after" >>"$SCRATCH/own"
-		else
-			slim_git diff-tree -p -M "$below" "$after" | slim_git patch-id --stable >>"$SCRATCH/ids"
-			below=$after lacks+=" $patch "
-		fi
-	done < <(grep '^applies ' "$PLAN")
-	for other in ${NEEDS[$name]}; do
-		for patch in ${MEMBERS[$other]}; do
-			[[ $lacks != *" $patch "* ]] || { needs+=("$other") && break; }
-		done
-	done
-}
+# lacking POSTING: "PATCH TREE" for each of its patches that the plan applies.
+lacking() { awk -v members=" ${MEMBERS[$1]}" '$1 == "applies" && index(members, " " $2 " ") { print $2, $3 }' "$PLAN"; }
 
-# fork_point: print HEAD, or a commit on it with the prerequisites.
-fork_point() (
-	[ ${#needs[@]} -gt 0 ] || exec git -C "$USER_TREE" rev-parse HEAD
-	slim_git diff-tree -p --binary "$ONTO" "$below" >"$SCRATCH/needs.diff"
-	export GIT_INDEX_FILE=$SCRATCH/index
-	tree_git read-tree HEAD
-	tree_git apply --cached --whitespace=nowarn "$SCRATCH/needs.diff"
-	tree_git commit-tree -p HEAD -m "Prerequisites of $name, not for posting" -m "${needs[*]}" "$(tree_git write-tree)"
-)
+# stage FROM TO: make the change between two slim trees in the user's.
+stage() { slim_git diff-tree -p --binary "$1" "$2" | tree_git apply --index --whitespace=nowarn; }
+
+# branch_config ARGUMENT...: `git config`, for settings that hold only on the new branch.
+branch_config() { git config -f "$state.config" "$@"; }
 
 # b4 would name the fork point as the base, which nobody else has if it holds the prerequisites,
 # and b4 0.12 knows no prerequisites. So this branch gets a cover template of its own.
 # shellcheck disable=SC2016 # b4 expands them
-write_template() {
-	mkdir -p "${state%/*}"
-	{
-		printf '%s\n' '${cover}' '' --- '${shortlog}' '' '${diffstat}' ---
-		[ -z "$published" ] || echo "base-commit: $published"
-		echo 'change-id: ${change_id}'
-		sed 's/ .*//; s/^/prerequisite-patch-id: /' "$SCRATCH/ids"
-		printf '%s\n' '' 'Best regards,' '-- ' '${signature}'
-	} >"$state.template"
-	git config -f "$state.config" b4.prep-cover-template "$state.template"
-	tree_git config "includeIf.onbranch:$branch.path" "$state.config"
+cover_template() {
+	printf '%s\n' '${cover}' '' --- '${shortlog}' '' '${diffstat}' ---
+	[ -z "$published" ] || echo "base-commit: $published"
+	echo 'change-id: ${change_id}'
+	sed 's/ .*//; s/^/prerequisite-patch-id: /' "$SCRATCH/ids"
+	printf '%s\n' '' 'Best regards,' '-- ' '${signature}'
 }
 
 make_branch() {
-	local patch after before=$below fork prefixes=()
-	fork=$(fork_point)
-	write_template
+	local other patch after before=$ONTO
+	tree_git checkout -q -b "$branch"
+	for after in $(for other in "${needs[@]}"; do lacking "$other"; done | cut -d' ' -f2); do
+		slim_git diff-tree -p -M "$before" "$after" | slim_git patch-id --stable
+		before=$after
+	done >"$SCRATCH/ids"
+	if [ ${#needs[@]} -gt 0 ]; then
+		stage "$ONTO" "$before"
+		tree_git commit -q --no-verify -m "Prerequisites of $name, not for posting" -m "${needs[*]}"
+	fi
+
+	cover_template | install -D -m 644 /dev/stdin "$state.template"
 	posting_letter "$name" "$release" "${needs[@]}" | sign_off >"$SCRATCH/letter"
 	[[ -z $BACKPORTS || ${PART_OF[$name]} != fixes ]] ||
 		plain_git interpret-trailers --in-place --trailer 'To: stable@vger.kernel.org' "$SCRATCH/letter"
-	[ -z "$BACKPORTS" ] || prefixes=(--set-prefixes "$BASE_NAME.y")
-	override b4.prep-cover-strategy commit
-	override core.editor "cp ${SCRATCH@Q}/letter"
+	tree_git config "includeIf.onbranch:$branch.path" "$state.config"
+	branch_config b4.prep-cover-template "$state.template"
+	branch_config b4.prep-cover-strategy commit
 	# These are b4's defaults, which fail if the tree's path has a space.
-	tree_git config b4.send-auto-to-cmd || override b4.send-auto-to-cmd "$GET_MAINTAINER --nol"
-	tree_git config b4.send-auto-cc-cmd || override b4.send-auto-cc-cmd "$GET_MAINTAINER --nom"
+	tree_git config b4.send-auto-to-cmd || branch_config b4.send-auto-to-cmd "$GET_MAINTAINER --nol"
+	tree_git config b4.send-auto-cc-cmd || branch_config b4.send-auto-cc-cmd "$GET_MAINTAINER --nom"
 	# "b4 prep --new" cannot start from a detached HEAD.
-	tree_git checkout -q -b "$branch" "$fork"
-	tree_b4 prep --enroll "$fork" "${prefixes[@]}"
+	tree_b4 prep --enroll "$(tree_git rev-parse HEAD)" ${BACKPORTS:+--set-prefixes "$BASE_NAME.y"}
+	branch_config core.editor "cp ${SCRATCH@Q}/letter"
 	tree_b4 prep --edit-cover
+	branch_config --unset core.editor
+
 	while read -r patch after; do
 		(read_patch "$patch" "$SCRATCH" notes < <(patch_text "$patch"))
-		slim_git diff-tree -p --binary "$before" "$after" | tree_git apply --index --whitespace=nowarn
+		stage "$before" "$after"
 		sign_off <"$SCRATCH/message" | tree_git commit -q --author="$poster" --cleanup=whitespace -F -
 		before=$after
 	done <"$SCRATCH/own"
@@ -137,8 +112,10 @@ read_postings
 for other in ${NEEDS[$name]} "$name"; do PLAN_ONLY+=${MEMBERS[$other]// /$'\n'}; done
 make_plan "${PART_OF[$name]}"
 require_no_conflict "$1"
-split_plan
+lacking "$name" >"$SCRATCH/own"
 [ -s "$SCRATCH/own" ] || die "'$1' already has all patches of $name"
+needs=()
+for other in ${NEEDS[$name]}; do [ -z "$(lacking "$other")" ] || needs+=("$other"); done
 mapfile -t files < <(files_in_the_way)
 [ ${#files[@]} -eq 0 ] || die "these untracked files would be overwritten" "${files[@]}" "'$1' is as it was"
 
