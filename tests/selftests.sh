@@ -60,7 +60,7 @@ as_a_user=$GUEST_STEP'
 	step written date -r /tmp/sysctl +%Y
 	umount $sysctl
 
-	step root run --no-warn --sysctl
+	step root run --all --no-warn --sysctl
 	step sysctl cat $sysctl
 	step probes cat /sys/kernel/tracing/dynamic_events
 	export PERF_CHANGE_SYSCTL=1
@@ -73,7 +73,7 @@ as_a_user=$GUEST_STEP'
 	step killed cat $sysctl
 
 	profiler /tmp/started &
-	step profiled run --no-warn --sysctl
+	step profiled run --all --no-warn --sysctl
 	kill $!
 
 	step bench record_bench format/ip read/single hit/counting
@@ -114,13 +114,14 @@ check 'by default, neither run nor record_faults writes the sysctl' says written
 check 'and the fixes whose cases need that are not cleared' same 'not testable here' \
 	"$(report '[.fixes[] | select(.name | test("^(restarted-clock|stopped-clock|unbounded-walk)$")).verdict] | unique[]')"
 check 'record_faults says how to get the cases that do' says alone 'SKIP .*needs PERF_CHANGE_SYSCTL=1' '^status 0$'
-check 'run finds no fault' says root '^No fault found' '^  deep-callchain +not affected$' '^status 0$'
+check 'run finds no fault' says root '^No fault found' '^  deep-callchain +not affected$' '^status 0$' \
+	"^This bundle is from version $(<"$TOP/VERSION") "
 check 'no probe or user event is left behind' same 'status 0' "$(cat "$SCRATCH/out/probes")"
 check 'the sysctl is restored' says sysctl '^99$'
 check 'the sysctl is restored when the tests are killed' says killed '^99$'
 check 'run says so if a profiler keeps the sysctl from being restored' says profiled \
 	'^error: SYSCTL NOT RESTORED' 'sysctl kernel.perf_event_max_stack=99$' 'an earlier test could not restore' '^status 3$'
-check 'and does not take that for a fault' never_says profiled '^FAULT|  affected|^No fault'
+check 'and does not take that for a fault' never_says profiled '^FAULT|  affected|^No fault|make apply'
 check 'without root, cases skip with a reason' says unprivileged \
 	'SKIP cannot set kernel.perf_event_max_stack: Perm' 'SKIP needs root' '^ok .*no_aux_buffer.is_empty$' '^status 0$'
 check 'record_bench names the machine, and gives a time or says why not' bench_is_honest

@@ -3,8 +3,8 @@
 # usage: selftests.sh [ARCH [SIDE]]
 #
 # Build SIDE's perf_events selftests and benchmark as static programs, and print
-# a directory that holds them, their `run` script and its table. Without arguments, as
-# `make selftests [ARCH=x86_64]` calls it, that directory is under build/.
+# a directory that holds them, their `run` script, its table and the series' version. Without
+# arguments, as `make selftests [ARCH=x86_64]` calls it, that directory is under build/.
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -27,7 +27,7 @@ build() {
 assemble() {
 	# First, as a side that builds a program of this name keeps its own.
 	install -m 755 "$TOP/scripts/selftests/record_faults.sh" "$1/record_faults"
-	cp "$programs"/* "$TOP"/scripts/selftests/*.awk "$TOP/configs/faults" "$1"
+	cp "$programs"/* "$TOP"/scripts/selftests/*.awk "$TOP/configs/faults" "$TOP/VERSION" "$1"
 	install -m 755 "$TOP/scripts/selftests/run.sh" "$1/run"
 }
 
@@ -39,7 +39,7 @@ key=$({
 	cat "$0"
 } | digest)
 programs=$(cached "selftests-$KARCH" "$key" step "Building the selftests ($KARCH)" build)
-key=$(cat - "$TOP"/scripts/selftests/* "$TOP/configs/faults" <<<"$key" | digest)
+key=$(cat - "$TOP"/scripts/selftests/* "$TOP/configs/faults" "$TOP/VERSION" <<<"$key" | digest)
 bundle=$(cached "bundle-$KARCH" "$key" assemble)
 
 if [ $# -eq 0 ]; then

@@ -4,13 +4,14 @@
 
 usage() {
 	cat <<-END
-		usage: run [--tap | --json] [--no-warn] [--sysctl] [--long]
+		usage: run [--tap | --json] [--all] [--no-warn] [--sysctl] [--long]
 
-		Test the running kernel's perf records, and say for each fix whether the
-		kernel needs it. Without root, some cases are skipped.
+		Test the running kernel's perf records, and end with the faults that it has,
+		worst first, and the command that mends them. Without root, some cases are skipped.
 
 		  --tap      print each program's own TAP output instead of a summary
 		  --json     print a report for machines, with the kernel, the CPU and the PMUs
+		  --all      also list the cases that failed, and end with a line for each fix
 		  --no-warn  leave out the cases that make a kernel without the fixes WARN
 		  --sysctl   also run the cases that change a kernel.perf_event_* sysctl
 		  --long     sweep 10000 setups instead of 200
@@ -26,13 +27,14 @@ refuse() {
 }
 
 export LC_ALL=C PERF_CHANGE_SYSCTL=0
-format=text no_warn=''
+format=text no_warn='' all=''
 for option; do
 	case $option in
 	--tap | --json)
 		[ "$format" = text ] || [ "--$format" = "$option" ] || refuse "choose one of --tap and --json"
 		format=${option#--}
 		;;
+	--all) all=1 ;;
 	--no-warn) no_warn=1 ;;
 	--sysctl) PERF_CHANGE_SYSCTL=1 ;;
 	--long) export PERF_SWEEP_SETUPS=10000 ;;
@@ -42,6 +44,7 @@ for option; do
 done
 cd "$(dirname "$0")" || exit 2
 table=$(awk -f table.awk faults) || exit 2
+series=$(awk '{ sub(/\r$/, ""); print $1; exit }' VERSION) || exit 2
 
 # A warning could stop such a machine.
 for setting in panic_on_warn warn_limit; do
@@ -95,7 +98,7 @@ limits=$(callchain_limits) rate=$(cat $rate_sysctl) interrupted=''
 	printf '%s\n' "$table"
 	describe_machine "$@"
 	run_programs
-} | awk -v format="$format" -v no_warn="$no_warn" -f verdicts.awk -f report.awk
+} | awk -v format="$format" -v no_warn="$no_warn" -v all="$all" -v series="$series" -f verdicts.awk -f report.awk
 status=$?
 
 # The kernel does this by itself when a PMU's interrupts take long, whoever samples.

@@ -29,8 +29,14 @@ function add_reason(row, why) {
 
 # A case that could have shown the fault gave no answer, so the row cannot be cleared.
 function add_gap(row, why) {
-	has_gap[row]
+	gap[row, ++gaps[row]] = why
 	add_reason(row, why)
+}
+
+# Its case failed, as it does with either fault. So the kernel probably has this one too.
+function hide(row, other) {
+	hidden_by[row] = row_name[other]
+	add_gap(row, "hidden by the fault " row_name[other])
 }
 
 # A guard passes with and without the fault, so it has no vote. Nor can a case show the
@@ -39,7 +45,7 @@ function judge_row(row,    c, votes) {
 	for (c = 1; c <= cases; c++) {
 		if (case_row[c] != row || case_kind[c] == "guard") continue
 		if (case_outcome[c] == "failed" && case_needs[c] && verdict[case_needs[c]] == "affected")
-			add_gap(row, "hidden by the fault " row_name[case_needs[c]])
+			hide(row, case_needs[c])
 		else if (case_outcome[c] == "passed" && case_kind[c] == "parallel" && fact["run", "cpus"] < 2)
 			add_gap(row, "needs two CPUs")
 		else if (case_why[c] ~ /^the kernel lacks /)
@@ -51,7 +57,8 @@ function judge_row(row,    c, votes) {
 		if (case_kind[c] == "parallel") is_race[row]
 	}
 	verdict[row] = votes["failed"] ? "affected" : \
-		votes["passed"] && !(row in has_gap) ? "not affected" : "not testable here"
+		votes["passed"] && !gaps[row] ? "not affected" : "not testable here"
+	if (verdict[row] == "affected") hidden_by[row] = ""
 	if (verdict[row] == "not affected" && row in is_race) add_reason(row, "a race can hide from its case")
 	if (verdict[row] == "not testable here" && row_why[row] == "" && row in is_scripted)
 		add_reason(row, "needs a kernel with the project's scripted PMU")
@@ -79,7 +86,14 @@ function judge(    g, row, why) {
 	if (field[1] == "row") {
 		row_name[++rows] = field[2]; row_type[rows] = field[3]; row_named[field[2]] = rows
 		row_symptom[rows] = field[4]; row_why[rows] = field[5]
+	} else if (field[1] == "severity") {
+		row_severity[rows] = field[3]; row_rank[rows] = field[4] + 0
+	} else if (field[1] == "arch") {
+		row_arch[rows] = field[3]
+	} else if (field[1] == "patch") {
+		has_fix[rows]
 	} else if (field[1] == "case") {
+		has_case[rows]
 		glob_row[++globs] = rows; glob_program[globs] = field[3]; glob_text[globs] = field[4]
 		glob_kind[globs] = field[5]; glob_warns[globs] = field[6] != ""; glob_needs[globs] = row_named[field[7]]
 		gsub(/\./, "[.]", field[4]); gsub(/\*/, ".*", field[4])

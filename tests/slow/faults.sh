@@ -70,8 +70,16 @@ shows_bpf_addr() {
 check 'bpf_addr fails on the base once its stack variables are not zeroed' shows_bpf_addr
 
 check 'run --no-warn leaves the base without a warning' guest "$base" "$GUEST_STEP; step quiet run --no-warn"
-check "and names its faults" says quiet '^FAULT  A large user stack dump' '^  full-stack +affected: ' \
-	'^  stack-top +not testable here: left out by --no-warn' '^  large-max-stack +not testable here: .*--sysctl' '^status 1$'
+check "and names its faults" says quiet '^  critical +shared-sample ' '^  high +full-stack ' \
+	'^  make apply KERNEL=/path/to/linux FIX=shared-sample,.*,full-stack,' '^status 1$'
+
+# untested REMEDY: the faults that the report lists under it.
+untested() { awk -v heading="  $1:" '!/^      / { under = $0 == heading; next } under' "$SCRATCH/out/quiet"; }
+names_the_untested() {
+	[[ $(untested 'run without --no-warn') == *stack-top!* && $(untested 'run with --sysctl') == *large-max-stack* ]]
+	never_says quiet 'mips-sample|power-imc|s390-pid'
+}
+check 'and those of x86 that it did not test' names_the_untested
 
 disturb() {
 	harness_program "$SCRATCH/bystander" "$base" "$TOP/tests/bundle/bystander.c"
