@@ -114,6 +114,8 @@ leaves_out_and_adds() {
 	old_make export TREE=build/tree 2>&1 | grep 'Nothing changed'
 	old_make backport TREE=build/again
 	old_make export TREE=build/again 2>&1 | grep 'Nothing changed'
+	git clone -q -b v5.4.1 "$REPO/build/tree" "$REPO/old"
+	old_make rebase KERNEL="$REPO/old" | grep -x 'Dropped: Second'
 	old_make mbox
 	grep -F 'Left out: "Second". It lacks the fault.' "$REPO/build/mbox-5.4/all.mbx"
 	same '0/2 1/2 2/2' "$(sed -n 's/^Subject: \[PATCH 5.4.y \(.*\)\].*/\1/p' "$REPO/build/mbox-5.4/all.mbx" | xargs)"

@@ -28,6 +28,7 @@ drops_a_whole_part() {
 	local count
 	fresh
 	count=$(series_patches fixes | wc -l)
+	tree checkout -q --detach
 	take_patches "$count"
 	rebase
 	same $((PATCH_COUNT - count)) "$(patches_left)"
@@ -81,7 +82,8 @@ conflict_staged() {
 
 resumes_after_a_pull() {
 	conflict_staged
-	tree commit -q --allow-empty -m 'A later change'
+	echo '# later' >>"$TREE/Makefile"
+	tree commit -qam 'A later change'
 	touch "$REPO/patches/fixes/.0001-First.patch.swp"
 	fails_with 'has changed since this rebase began' rebase
 	same "$SERIES_TREE" "$(result rev-parse 'series^{tree}')"
@@ -146,7 +148,7 @@ check 'a fix that the kernel has is dropped, and the rest exports' drops_and_exp
 check 'so is one whose surroundings have changed since' sees_a_patch_behind_a_later_edit
 
 use_small_series
-check 'a part that the kernel has is dropped with its cover letter' drops_a_whole_part
+check 'a part that a detached HEAD has is dropped with its cover letter' drops_a_whole_part
 check 'a nearby change in an unpacked tarball is merged' merges_into_a_tarball
 check 'a conflict stops with instructions, and resumes' stops_and_resumes
 check 'it resumes although the kernel has moved on, and says so' resumes_after_a_pull
