@@ -97,25 +97,15 @@ plain_git() {
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 
-# shellcheck source=lib/progress.sh
 . "$TOP/scripts/lib/progress.sh"
-# shellcheck source=lib/tools.sh
 . "$TOP/scripts/lib/tools.sh"
-# shellcheck source=lib/bases.sh
 . "$TOP/scripts/lib/bases.sh"
-# shellcheck source=lib/debian.sh
 . "$TOP/scripts/lib/debian.sh"
-# shellcheck source=lib/series.sh
 . "$TOP/scripts/lib/series.sh"
-# shellcheck source=lib/tree.sh
 . "$TOP/scripts/lib/tree.sh"
-# shellcheck source=lib/backports.sh
 . "$TOP/scripts/lib/backports.sh"
-# shellcheck source=lib/import.sh
 . "$TOP/scripts/lib/import.sh"
-# shellcheck source=lib/source.sh
 . "$TOP/scripts/lib/source.sh"
-# shellcheck source=lib/kbuild.sh
 . "$TOP/scripts/lib/kbuild.sh"
 
 # These must mean the same in another directory.

@@ -38,10 +38,9 @@ try_sparse() {
 
 # Debian's sid keeps only its newest version.
 build_sparse() {
-	local source version=0.6.5~rc1-2 versions
+	local source version
 	need_packages sparse
-	versions=$(debian_versions sid sparse)
-	grep -qxF "$version" <<<"$versions" || version=$(tail -n 1 <<<"$versions")
+	version=$(debian_versions sid sparse | tail -n 1)
 	source=$(debian_source sid "sparse=$version")
 	mkdir "$SCRATCH/sparse"
 	tar -xf "$source"/sparse_*.orig.tar.?z -C "$SCRATCH/sparse" --strip-components=1

@@ -10,51 +10,41 @@ debian_mirror() {
 	echo "${mirror:-http://deb.debian.org/${1,,}}"
 }
 
-# private_lists deb|deb-src SUITE ARCH: fetch lists from a Debian mirror, and
-# set APT_OPTIONS to use them. The system's lists stay as they are.
-private_lists() {
-	local type=$1 suite=$2 arch=$3 label=Debian state mirror
-	[[ $suite != *-security ]] || label=Debian-Security
+# private_apt deb|deb-src SUITE ARCH DIR COMMAND...: run an apt command in DIR, with lists of
+# its own from a Debian mirror. The system's lists stay as they are.
+private_apt() (
+	label=Debian state=$(mktemp -d -p "$SCRATCH")
+	[[ $2 != *-security ]] || label=Debian-Security
 	have_apt || die "this needs Debian's archive, and there is no apt"
-	mirror=$(debian_mirror "$label") state=$SCRATCH/apt-$type-$suite-$arch
-	mkdir -p "$state"/{parts,lists/partial,cache}
-	touch "$state/status"
-	echo "$type [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$state/sources.list"
-	APT_OPTIONS=(-o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/parts"
-		-o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state/cache"
-		-o "APT::Architecture=$arch" -o "APT::Architectures=$arch" -o Acquire::Languages=none
+	mkdir -p "$state/lists/partial"
+	echo "$1 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror "$label") $2 main" >"$state/sources.list"
+	options=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
+		-o "Dir::State::Lists=$state/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$state"
+		-o "APT::Architecture=$3" -o "APT::Architectures=$3" -o Acquire::Languages=none
 		-o "APT::Sandbox::User=$(id -un)")
-	apt-get "${APT_OPTIONS[@]}" update
-}
-
-# private_apt deb|deb-src SUITE ARCH DIR ARGUMENT...: apt-get in DIR, with such lists.
-private_apt() {
-	private_lists "${@:1:3}"
-	(cd "$4" && apt-get "${APT_OPTIONS[@]}" "${@:5}")
-}
+	apt-get "${options[@]}" update >&2
+	cd "$4" && "${@:5}" "${options[@]}"
+)
 
 # debian_versions SUITE PACKAGE: the versions of that source package, oldest first.
 debian_versions() {
 	need_packages debian
-	step "Looking up $2 in $1" write_versions "$@"
-	cat "$SCRATCH/versions"
+	step "Looking up $2 in $1" write_sources "$@"
+	sed -n 's/^Version: //p' "$SCRATCH/showsrc" | sort -V
 }
-write_versions() {
-	private_lists deb-src "$1" amd64
-	apt-cache "${APT_OPTIONS[@]}" showsrc --only-source "$2" | sed -n 's/^Version: //p' | sort -V >"$SCRATCH/versions"
-}
+write_sources() { private_apt deb-src "$1" amd64 . apt-cache showsrc --only-source "$2" >"$SCRATCH/showsrc"; }
 
 # debian_source SUITE PACKAGE=VERSION: print a directory with that source package's files.
 debian_source() { BASE_SUFFIX='' cached "source-${2%%=*}" "$(digest <<<"$2")" download_source "$@"; }
 download_source() {
 	need_packages debian
-	step "Downloading the source of $2" private_apt deb-src "$1" amd64 "$3" source --only-source --download-only "$2"
+	step "Downloading the source of $2" private_apt deb-src "$1" amd64 "$3" apt-get source --only-source --download-only "$2"
 }
 
 # debian_binary SUITE ARCH PACKAGE: print a directory with that package unpacked.
 debian_binary() { BASE_SUFFIX='' cached "$3-$2" "$1" download_binary "$@"; }
 download_binary() {
 	need_packages debian
-	step "Downloading $3 for $2" private_apt deb "$1" "$2" "$4" download "$3"
+	step "Downloading $3 for $2" private_apt deb "$1" "$2" "$4" apt-get download "$3"
 	dpkg-deb -x "$4"/*.deb "$4"
 }

@@ -32,24 +32,22 @@ ledger_line() {
 		die "'$subject' is not as in patches/, and has no note that says why" \
 			"add one above its tags, as '[ $BASE_NAME: ... ]'"
 	case $kind in
-	same) stamp=${stamp%-*} note='' ;;
-	unneeded) stamp=${stamp%-*} note=" $note" ;;
-	*)
-		note=''
-		write_patch "$1" | install -D -m 644 /dev/stdin "$new/$BACKPORTS/$patch"
-		;;
+	same) stamp=${stamp%-*} ;;
+	unneeded) stamp=${stamp%-*} patch+=" $note" ;;
+	*) write_patch "$1" | install -D -m 644 /dev/stdin "$new/$BACKPORTS/$patch" ;;
 	esac
-	printf '%-8s %-17s %s%s\n' "$kind" "$stamp" "$patch" "$note"
+	printf '%-8s %-17s %s\n' "$kind" "$stamp" "$patch"
 }
 
 write_backports() {
-	local stamp patch commit part='' wrong
+	local stamp patch commit part='' wrong file=$new/$BACKPORTS/series
 	local -A originals
 	original_stamps >"$SCRATCH/stamps"
 	while read -r stamp patch; do
 		originals[$(file_text "$TOP/patches/$patch" | patch_subject)]="$stamp $patch"
 	done <"$SCRATCH/stamps"
 	mkdir -p "$new/$BACKPORTS"
+	echo "# For Linux $BASE_VERSION. Written by \"make export BASE=$BASE_NAME\": see docs/bases.md." >"$file"
 	for commit in $($git rev-list --reverse "$base..$tip"); do
 		if [[ $(show %s "$commit") =~ ^cover/([^:]+): ]]; then
 			part=${BASH_REMATCH[1]}
@@ -57,13 +55,9 @@ write_backports() {
 		else
 			ledger_line "$commit"
 		fi
-	done >"$SCRATCH/ledger"
-	mapfile -t wrong < <(diff <(cut -d' ' -f2 "$SCRATCH/stamps") <(awk '$1 != "own" { print $3 }' "$SCRATCH/ledger") |
+	done >>"$file"
+	mapfile -t wrong < <(diff <(cut -d' ' -f2 "$SCRATCH/stamps") <(TOP=$new ledger | awk '$1 != "own" { print $3 }') |
 		awk '/^[<>] / && !seen[$2]++ { print $2 }')
 	[ ${#wrong[@]} -eq 0 ] || die "the branch lacks these patches, or has them out of order" "${wrong[@]}" \
 		"Each original needs a commit with its subject; an empty one with a note leaves it out."
-	{
-		echo "# For Linux $BASE_VERSION. Written by \"make export BASE=$BASE_NAME\": see docs/bases.md."
-		cat "$SCRATCH/ledger"
-	} >"$new/$BACKPORTS/series"
 }

@@ -9,30 +9,22 @@
 # side_commit SIDE: print SIDE's commit in the cache's repository. For the
 # series or a part, it is the tip of an editing branch.
 side_commit() {
-	local key ref commit
+	local ref commit
 	need_base
 	case $1 in
-	base)
-		cache_git rev-parse "v$BASE_VERSION"
-		return
-		;;
-	commit:*)
-		cache_git rev-parse --verify "${1#commit:}"
-		return
-		;;
-	*/* | . | ..)
-		snapshot_tree "$1"
-		return
+	base) cache_git rev-parse "v$BASE_VERSION" ;;
+	commit:*) cache_git rev-parse --verify "${1#commit:}" ;;
+	*/* | . | ..) snapshot_tree "$1" ;;
+	*)
+		require_fresh_backports
+		ref=refs/sides/$(digest <<<"$1")-$(series_key)
+		cache_git rev-parse -q --verify "$ref" && return
+		say "==> Applying the patches ($1)"
+		commit=$(commit_series cache_git "v$BASE_VERSION" covers "${1#series}")
+		cache_git update-ref "$ref" "$commit"
+		printf '%s\n' "$commit"
 		;;
 	esac
-	require_fresh_backports
-	key=$(series_key)
-	ref=refs/sides/$(digest <<<"$1")-$key
-	cache_git rev-parse -q --verify "$ref" && return
-	say "==> Applying the patches ($1)"
-	commit=$(commit_series cache_git "v$BASE_VERSION" covers "${1#series}")
-	cache_git update-ref "$ref" "$commit"
-	printf '%s\n' "$commit"
 }
 
 # clone_base DIR COMMIT: make an editing tree, with that commit on the branch "series".

@@ -20,13 +20,10 @@ listed() {
 	}' "$TOP/configs/$1" | sort -u || die "configs/$1 lacks a line for one of: ${*:2}"
 }
 
-# need_packages PURPOSE...
+# need_packages PURPOSE...: install them, or else require their tools.
 need_packages() {
-	if can_install; then install_packages "$@"; else require_tools "$@"; fi
-}
-
-install_packages() {
 	local wanted missing sudo=()
+	can_install || { require_tools "$@"; return; }
 	wanted=$(listed packages "$@")
 	mapfile -t missing < <(comm -23 <(echo "$wanted") \
 		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -nE 's/^(installed|triggers-[a-z]+) //p' | sort -u))
@@ -90,10 +87,8 @@ have_llvm() { [[ ${1##*/} == clang* ]] && have "$1" && have "${1%clang*}ld.lld${
 
 newest_clang() {
 	local clang
-	{ compgen -c clang || :; } | sort -u | while read -r clang; do
-		if [[ $clang =~ ^clang(-[0-9]+)?$ ]] && have_llvm "$clang"; then
-			echo "$("$clang" -dumpversion) $clang"
-		fi
+	for clang in $(compgen -c clang | grep -xE 'clang(-[0-9]+)?' | sort -u); do
+		! have_llvm "$clang" || echo "$("$clang" -dumpversion) $clang"
 	done | sort -V | awk '$1 + 0 >= 18 { newest = $2 } END { print newest }'
 }
 

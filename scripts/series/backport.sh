@@ -4,9 +4,7 @@
 #
 # Make an editing tree of a long-term base from the originals as they are now. It stops
 # at each patch that needs a look; run it again to go on.
-# shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=../lib/plan.sh
 . "$TOP/scripts/lib/plan.sh"
 
 [ -n "$BACKPORTS" ] || die "say which long-term base with BASE=" "there are: $(long_term_bases | xargs)"

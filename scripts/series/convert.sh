@@ -5,7 +5,6 @@
 # Convert a driver to the perf_sample_save_*() helpers. Standard output is a diff
 # for `patch -p1` in DIR; what is left to do by hand goes to standard error.
 # Files change only with APPLY=1. COCCI=file replaces perf_sample_save.cocci.
-# shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 
 [ -n "${1:-}" ] || die "say which driver with DIR=path"

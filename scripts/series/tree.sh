@@ -3,7 +3,6 @@
 # usage: tree.sh [DIR]
 #
 # Make an editing tree: a git repository of the base with the series on a branch.
-# shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 
 dir=${1:-$BUILD/linux$BASE_SUFFIX}
