@@ -37,6 +37,13 @@ drops_a_whole_part() {
 	[ ! -e "$REPO/patches/fixes" ]
 }
 
+drops_everything() {
+	fresh
+	take_patches "$PATCH_COUNT"
+	rebase | grep -x 'Dropped: Fourth'
+	same '' "$(result rev-list new-base..series)"
+}
+
 merges_into_a_tarball() {
 	fresh
 	edit_near_first_patch 0
@@ -149,6 +156,7 @@ check 'so is one whose surroundings have changed since' sees_a_patch_behind_a_la
 
 use_small_series
 check 'a part that a detached HEAD has is dropped with its cover letter' drops_a_whole_part
+check 'so is the whole series' drops_everything
 check 'a nearby change in an unpacked tarball is merged' merges_into_a_tarball
 check 'a conflict stops with instructions, and resumes' stops_and_resumes
 check 'it resumes although the kernel has moved on, and says so' resumes_after_a_pull

@@ -101,7 +101,7 @@ lone_covers=$(tree_git log --format='%H %s' new-base..series |
 		"$dir has the finished rebase of both as they were, and can be exported." \
 		"For another of both as they are, choose a new directory with TREE=dir."
 
-tree_git --no-pager range-diff --creation-factor=200 old-base..old-series new-base..series
+[ -z "$(subjects new-base..series)" ] || tree_git --no-pager range-diff --creation-factor=200 old-base..old-series new-base..series
 echo
 subjects old-base..old-series | grep -vxFf <(subjects new-base..series) | sed 's/^/Dropped: /' || :
 if [[ $part || $BACKPORTS ]]; then
