@@ -42,17 +42,16 @@ digest() { sha256sum | cut -c1-16; }
 # step LABEL COMMAND...: say LABEL and show progress; the output goes to a log, whose end
 # is shown if COMMAND fails. COMMAND runs in a subshell.
 step() {
-	local label=$1 log status progress_fd progress_pid
+	local label=$1 log status
 	shift
 	mkdir -p "$BUILD/logs"
 	log=$BUILD/logs/$(printf %s "${label,,}" | tr -cs 'a-z0-9_.' -).log
 	say "==> $label"
-	start_progress "$label" "$log"
 	set +e
-	(set -e; export PERF_SERIES_IN_STEP=1; "$@") >"$log" 2>&1 </dev/null {progress_fd}>&-
-	status=$?
+	# The outer shell holds the pipe open until COMMAND ends.
+	{ (set -e; export PERF_SERIES_IN_STEP=1; "$@") &>"$log" </dev/null; exit; } | show_progress "$label" "$log"
+	status=${PIPESTATUS[0]}
 	set -e
-	stop_progress
 	[ "$status" -ne 0 ] || return 0
 	tail -n 30 "$log" >&2
 	die "$label failed" "the whole log is $log"

@@ -6,6 +6,8 @@
 # On a terminal that is one line, updated each second; elsewhere a line each half minute.
 show_progress() {
 	local start=$SECONDS period=${PROGRESS_SECONDS:-30} format='%.*s\n' width=120 line
+	# For a step within a step, it would go to the outer one's log.
+	[ -z "${PERF_SERIES_IN_STEP:-}" ] || return 0
 	if [[ -t 2 && ${TERM:-dumb} != dumb ]]; then
 		period=1 format='%.*s\e[K\r'
 		read -r _ width < <(stty size <&2)
@@ -18,16 +20,4 @@ show_progress() {
 		printf "$format" $((width - 1)) "${line%: }"
 	done >&2
 	[[ $format != *K* ]] || printf '\e[K' >&2
-}
-
-# start_progress LABEL LOG, and stop_progress. The pipe between them also ends if this shell is
-# killed. A step within a step shows nothing, as that would go to the outer one's log.
-start_progress() {
-	[ -z "${PERF_SERIES_IN_STEP:-}" ] || { exec {progress_fd}>/dev/null && return; }
-	exec {progress_fd}> >(set +e; show_progress "$@")
-	progress_pid=$!
-}
-stop_progress() {
-	exec {progress_fd}>&-
-	[ -z "${progress_pid:-}" ] || wait "$progress_pid" || :
 }

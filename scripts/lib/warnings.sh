@@ -6,7 +6,6 @@
 
 BASE_SRC=$SOURCES/base/linux
 
-# shellcheck source=checker.sh
 . "$TOP/scripts/lib/checker.sh"
 
 all_targets() { awk '!/^#/ && NF { print $1 }' "$TOP/configs/cross"; }
@@ -120,48 +119,38 @@ findings() {
 # new_findings BASE_LOG LOG
 new_findings() { comm -13 <(findings <"$1") <(findings <"$2"); }
 
-# examine_target DIR SPARSE FILE...: write the logs of both sides to DIR.
+# examine_target DIR: write the logs of both sides to DIR, for check_target's files and sparse.
 examine_target() {
-	local dir=$1 sparse=$2 file
-	shift 2
-	compile_files "$sparse" "$@"
-	cp "$TARGET_DIR/log" "$dir/series.log"
-	touch "$dir/base.log"
+	local program file
+	compile_files "$sparse" "${files[@]}"
+	cp "$TARGET_DIR/log" "$1/series.log"
+	touch "$1/base.log"
 	# The compiler is slow and rarely has anything to say, so it comes last.
-	for file; do
-		[[ ! -e $BASE_SRC/$file || -z $(new_findings "$dir"/{base,series}.log) ]] ||
-			replay "$sparse" "$file" "$BASE_SRC" "$BASE_SRC/$file" 2>>"$dir/base.log"
-	done
-	for file; do
-		[[ ! -e $BASE_SRC/$file || -z $(new_findings "$dir"/{base,series}.log) ]] ||
-			replay ccache "$file" "$BASE_SRC" "$BASE_SRC/$file" -o "$SCRATCH/base.o" 2>>"$dir/base.log"
+	for program in "$sparse" ccache; do
+		for file in "${files[@]}"; do
+			[[ ! -e $BASE_SRC/$file || -z $(new_findings "$1"/{base,series}.log) ]] ||
+				replay "$program" "$file" "$BASE_SRC" "$BASE_SRC/$file" -o "$SCRATCH/base.o" 2>>"$1/base.log"
+		done
 	done
 }
 
-# target_result NAME COMMAND...: as `cached`, for the target and the kernel proper.
-target_result() {
-	local key
+# check_target TARGET own|all: print a line for the target; fail on a new warning.
+check_target() {
+	local files key result sparse
+	use_target "$1"
+	mapfile -t files < <(target_files "$2")
+	[ ${#files[@]} -gt 0 ] || die "the series touches no file of $1"
+	sparse=$(sparse_program)
 	key=$({
-		printf '%s\n' "$SRC" "${@:2}" "${KBUILD_ARGS[@]}"
+		printf '%s\n' "$SRC" "$sparse" "${files[@]}" "${KBUILD_ARGS[@]}"
 		cache_git ls-tree "$SRC_ID" | grep -vwe tools -e Documentation -e MAINTAINERS
 		"$COMPILER" --version
 		target_options
 		cat "$TOP/configs/series.config" "${BASH_SOURCE[0]}"
 	} | digest)
-	cached "cross-$TARGET" "$1-$key" "${@:2}"
-}
-
-# check_target TARGET own|all: print a line for the target; fail on a new warning.
-check_target() {
-	local files result sparse
-	use_target "$1"
-	mapfile -t files < <(target_files "$2")
-	[ ${#files[@]} -gt 0 ] || die "the series touches no file of $1"
-	sparse=$(sparse_program)
-	result=$(target_result warnings examine_into "$sparse" "${files[@]}")
+	result=$(cached "cross-$1" "warnings-$key" step "Compiling for $1 with W=1 and sparse" examine_target)
 	report_findings "$1: ${#files[@]} files" "$result"/{base,series}.log
 }
-examine_into() { step "Compiling for $TARGET with W=1 and sparse" examine_target "${@: -1}" "${@:1:$#-1}"; }
 
 # report_findings LABEL BASE_LOG LOG
 report_findings() {

@@ -4,7 +4,6 @@
 #
 # Print what checkpatch.pl --strict finds in these files under patches/, or in C files of
 # this repository, beyond configs/checkpatch-exceptions, and fail if there is anything.
-# shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
 
 from=$TOP/patches options=()
