@@ -174,6 +174,8 @@ static void run_feed(struct __test_metadata *_metadata, unsigned int nr)
 static void save(struct __test_metadata *_metadata, struct event *event, unsigned int samples)
 {
 	capture.setup.attr = event->attr;
+	/* The unit says which PMU it is. Its number depends on what others the kernel has. */
+	capture.setup.attr.type = PERF_TYPE_MAX;
 	capture.setup.feed = feed;
 	capture.setup.samples = event->attr.exclude_kernel ? 0 : samples;
 	capture.pid = getpid();
