@@ -1,14 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# usage: test.sh FILE...
+# usage: test.sh [--resume] FILE...
 #
 # Run test files, which print TAP, and add up their results. A file that stops
 # before its plan, runs no test without saying why, or exits non-zero with no failure counts as one.
-# Most tests keep one core busy, so up to four files run at a time.
+# Most tests keep one core busy, so up to four files run at a time. With --resume, a file that
+# has passed on the same inputs shows its old results instead.
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-[ $# -gt 0 ] || die "usage: test.sh FILE..."
+resume=''
+[ "${1:-}" != --resume ] || { resume=1 && shift; }
+[ $# -gt 0 ] || die "usage: test.sh [--resume] FILE..."
 [ -z "$BACKPORTS" ] || die "the tests take no BASE=" "'scripts/test.sh tests/slow/bases.sh' tests the long-term bases"
 unset BASE
 mkdir -p "$BUILD/logs"
@@ -18,23 +21,50 @@ log_of() {
 	echo "$BUILD/logs/test-${name//\//-}.tap"
 }
 
-# run FILE: write its log, which ends with its exit status, and then show it.
+# record_of FILE: where the cache keeps its log once it has passed. Its inputs are the compiler, QEMU, the settings
+# that any script reads, and all of the repository but the pages and the other test files. A line "# Reads: PATH..." adds those.
+record_of() {
+	local more
+	read -ra more < <(sed -n 's/^# Reads: //p' "$1") || :
+	echo "$CACHE/results/passed-$({ echo "$shared" && cat "$1" && sums "${more[@]}"; } | digest)"
+}
+sums() { [ $# -eq 0 ] || (cd "$TOP" && find "$@" -type f ! -name '*~' -print0 | sort -z | xargs -0r sha256sum); }
+shared=$({
+	echo "$SOURCES"
+	for tool in gcc qemu-system-x86_64; do "$tool" --version || :; done
+	env | grep -f <(grep -rohE '\$\{[A-Z_]+:?[-+]' "$TOP"/{scripts,tests} | sed 's/^../^/; s/:\?[-+]$/=/' | sort -u) | grep -vE '^(TERM|JOBS)=' | sort || :
+	sums "${REPO_FILES[@]}" | grep -vE '  (docs/.*|[A-Z]+\.md|tests/(slow/)?[^/]*\.sh)$' || :
+} 2>/dev/null | digest)
+# An editing tree is no input that can be named.
+[[ ${SIDE:-} != */* ]] || resume=''
+
+# run FILE RECORD: write its log, which ends with its exit status, and then show it.
 run() {
-	local log status=0 TIMEFORMAT='%0R s, and %0U + %0S s of CPU'
+	local log status TIMEFORMAT='%0R s, and %0U + %0S s of CPU'
 	log=$(log_of "$1")
+	if [[ $resume && -f $2 ]]; then
+		say "==> $1 has passed on these inputs"
+		cp "$2" "$log" && touch "$2"
+		return
+	fi
 	say "==> Running $1"
-	start_progress "$1" "$log"
-	{ time bash "$1" </dev/null >"$log" 2>&3 3>&- {progress_fd}>&- || status=$?; } 3>&2 2>"$SCRATCH/time.$$"
-	stop_progress
+	rm -f "$2"
+	{ time bash "$1" </dev/null >"$log" 2>&3 3>&-; } 3>&2 2>"$SCRATCH/time.$$" | show_progress "$1" "$log"
+	status=${PIPESTATUS[0]}
 	echo "# $1 took $(<"$SCRATCH/time.$$"), status $status" >>"$log"
+	if [[ $status == 0 && $(grep -c '^not ok' "$log") == 0 ]] && grep -qx "1\.\.$(grep -c '^ok ' "$log")" "$log" &&
+		grep '^ok ' "$log" | grep -qv '# SKIP'; then
+		install -D -m 644 "$log" "$2"
+	fi
 	flock "$SCRATCH" cat "$log"
 }
 
 # Not "&", whose jobs would ignore Ctrl-C. They cannot share one line of a terminal.
-export -f log_of run say {show,start,stop}_progress
+export -f log_of run say show_progress
 export TERM=dumb
 # shellcheck disable=SC2016 # that shell expands it
-printf '%s\0' "$@" | BUILD=$BUILD SCRATCH=$SCRATCH xargs -0 -n 1 -P $((JOBS < 4 ? JOBS : 4)) bash -c 'run "$0"'
+for file; do printf '%s\0' "$file" "$(record_of "$file")"; done |
+	resume=$resume BUILD=$BUILD SCRATCH=$SCRATCH xargs -0 -n 2 -P $((JOBS < 4 ? JOBS : 4)) bash -c 'run "$0" "$1"'
 
 passed=0 skipped=0 failures=()
 for file; do

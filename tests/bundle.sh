@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The parts of the selftest bundle that need no kernel: configs/faults against the patches,
 # `run` and `record_faults` on programs that only print TAP, and record_bench -c.
+# Reads: docs/faults.md
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
 # shellcheck source=lib/harness.sh

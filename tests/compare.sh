@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Seeded programs see the same on the base and on the series, but for the rows of
 # docs/behaviour.md. That page has the variables.
+# Reads: docs/behaviour.md
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
 # shellcheck source=lib/compare.sh

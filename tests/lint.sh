@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # checkpatch, shellcheck, the tags of each patch, and MAINTAINERS-snippet.
+# Reads: tests
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
 
@@ -14,7 +15,7 @@ mapfile -t c_files < <(find scripts tests -name '*.[ch]' ! -path 'tests/cocci/*'
 checkpatch_is_awake() {
 	local obsolete
 	mkdir -p "$SCRATCH/repo/patches/test"
-	cp -r configs scripts "$SCRATCH/repo"
+	cp -r VERSION configs scripts "$SCRATCH/repo"
 	cat >"$SCRATCH/repo/patches/test/bad.patch" <<-'EOF'
 		From: Tester <tester@invalid>
 		Subject: [PATCH] perf: Add a file

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The selftests on the series, in a guest whose two CPUs really run at the same time.
 # tests/slow/parallel.sh runs the stress for longer, on the base and under KCSAN.
+# Reads: docs/behaviour.md
 # shellcheck source=lib/tap.sh
 . "$(dirname "$0")/lib/tap.sh"
 # shellcheck source=lib/harness.sh

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # tests/compare.sh with many more seeds. It also shows that the comparison catches the
-# harm that the first release did.
+# harm that release 2 did.
+# Reads: docs/behaviour.md
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 # shellcheck source=../lib/compare.sh
@@ -54,13 +55,13 @@ report series
 [ -n "${SEEDS:-}" ] || check 'each rule is needed' needs_each_rule
 
 if [ -n "${RELEASE_KERNEL:-}" ] || has_release; then
-	check 'the first release differs' release_differs
+	check 'release 2 differs' release_differs
 	check "its IOC_PERIOD takes samples from children" \
 		catches '\.samples\.t[2-9]: lower.*\(tolerance 0\)' no-clones 't0 PERIOD EVENT [1-9]'
 	check 'its frequency goes silent when a hit counts more than 1' \
 		catches 'sched_stat_runtime\.samples\.t.: lower, 0 ' '^EVENT: .* freq='
 	check 'its throttled clocks lose time' catches 'cpu-clock\.count: lower.*throttled-clock' '^EVENT: .* period=[1-9]'
 else
-	skip 'the first release differs' "it needs this repository's history, and that release's base"
+	skip 'release 2 differs' "it needs this repository's history, and that release's base"
 fi
 finish

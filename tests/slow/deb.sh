@@ -13,6 +13,7 @@ sed 's/$/\r/' "$kernel/config" | gzip >"$config"
 packs() {
 	KERNEL=$SOURCES/base/linux "$TOP/scripts/build/deb.sh" "$config" "$packages"
 	same "linux-image-$(base_release)-perf" "$(dpkg-deb -f "$packages"/linux-image-*.deb Package)"
+	dpkg-deb -f "$packages"/linux-image-*.deb Version | grep "+series$VERSION\$"
 	dpkg-deb -x "$packages"/linux-image-*.deb "$root"
 	grep -x CONFIG_CGROUP_PERF=y "$root"/boot/config-*
 }

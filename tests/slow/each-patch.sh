@@ -9,7 +9,7 @@
 
 mapfile -t commits < <(cache_git log --reverse --format='%H %s' "v$BASE_VERSION..$tip" |
 	awk '$2 !~ /^cover\// && substr($0, length($1) + 2) ~ ENVIRON["PATCHES"]')
-[ ${#commits[@]} -gt 0 ] || die "no patch's subject matches '$PATCHES'"
+[ ${#commits[@]} -gt 0 ] || die "no patch's subject matches '${PATCHES:-}'"
 
 lock each-patch
 check 'the base' builds_base

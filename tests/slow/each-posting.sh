@@ -30,6 +30,7 @@ builds_on_its_needs() {
 }
 
 read_postings
+find_needs
 [ ${#picked[@]} -gt 0 ] || picked=("${POSTINGS[@]}")
 
 lock each-patch

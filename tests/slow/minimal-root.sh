@@ -5,6 +5,7 @@
 # configs/packages is complete: `make` and `make test` work from cold in a minimal Debian that has
 # only make added. The times include installing the packages. With ROOTS the roots are kept,
 # and a later run finds their packages and caches.
+# Reads: tests docs
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 
