@@ -10,7 +10,7 @@ export CMD
 
 .SILENT:
 .NOTPARALLEL:
-.PHONY: demo help test test-all run apply status compile deb mbox post tree export backport \
+.PHONY: demo help test test-all run apply unapply status compile deb mbox post tree export backport \
 	rebase dist selftests convert cross bench fuzz clean
 
 demo: ## (the default) Build the patched kernel and perf, boot them, show a profile
@@ -21,19 +21,21 @@ help: ## List the targets
 	echo 'TARBALL=path supplies the base, JOBS=n limits builds. See docs/workflow.md.'
 test: ## Lint, export check, script tests, KUnit and selftests
 	scripts/test.sh tests/*.sh
-test-all: ## Also the slow checks: each patch alone, other architectures, sanitizers
-	scripts/test.sh tests/*.sh tests/slow/*.sh
+test-all: ## Also the slow checks: each patch alone, other architectures, sanitizers. It resumes.
+	scripts/test.sh --resume tests/*.sh tests/slow/*.sh
 run: ## CMD='...' [FLAVOUR=test] [SIDE=series] [ADD=path]: run a command in the guest
 	scripts/guest/run.sh
-apply: ## KERNEL=dir [PART=fixes]: put the series onto your tree
+apply: ## KERNEL=dir [PART=fixes] [FIX=name,...] [SKIP=name,...]: put the series onto your tree, or upgrade it
 	scripts/series/apply.sh $(call path,KERNEL) "$$PART"
-status: ## KERNEL=dir [PART=fixes]: say of each patch whether it applies, is there, or conflicts
+unapply: ## KERNEL=dir: take the series off your tree
+	scripts/series/unapply.sh $(call path,KERNEL) "$$PART"
+status: ## KERNEL=dir [PART=] [FIX=] [SKIP=]: say of each patch whether it applies, is there, or conflicts
 	scripts/series/status.sh $(call path,KERNEL) "$$PART"
-compile: ## KERNEL=dir [PART=fixes] [TARGETS=x86_64]: compile what the series touches there
+compile: ## KERNEL=dir [PART=] [FIX=] [SKIP=] [TARGETS=x86_64]: compile what the series touches there
 	scripts/series/compile.sh $(call path,KERNEL) "$$PART"
 deb: ## CONFIG=file [KERNEL=dir] [ACCEPT=options]: build Debian packages of your kernel, or the base, patched
 	KERNEL=$(call path,KERNEL) scripts/build/deb.sh $(call path,CONFIG)
-mbox: ## [RECIPIENTS=1]: write build/mbox/all.mbx, and a mailbox per part and per posting
+mbox: ## [RECIPIENTS=1] [FIX=] [SKIP=]: write build/mbox/all.mbx, and a mailbox per part and per posting
 	scripts/series/mbox.sh
 post: ## KERNEL=dir POSTING=name: sign a posting on a branch of your tree, for b4; sends nothing
 	scripts/series/post.sh $(call path,KERNEL) "$$POSTING"
@@ -58,4 +60,4 @@ bench: ## [ROWS='format/ stack/ call/fork']: measure records, calls and memory o
 fuzz: ## Fuzz the perf tool's readers
 	scripts/fuzz/fuzz.sh
 clean: ## Remove logs, mailboxes and archives; keep the editing tree and the cache
-	rm -rf build/logs build/mbox build/mbox-* build/*.tar.gz
+	rm -rf build/logs build/mbox build/mbox-* build/dist build/*.tar.gz

@@ -18,8 +18,8 @@ applies() {
 	fresh
 	echo mine >"$TREE/notes"
 	repo_make apply KERNEL="$TREE"
-	has_series
-	same "$PATCH_COUNT" "$(tree rev-list --count "$SLIM_BASE..")"
+	has_release
+	same $((PATCH_COUNT + 1)) "$(tree rev-list --count "$SLIM_BASE..")"
 	same '?? notes' "$(tree status --short)"
 }
 
@@ -30,13 +30,13 @@ applies_without_git() {
 	repo_make apply KERNEL="$TREE"
 	mv "$REPO/aside" "$TREE/.git"
 	tree add -Af
-	same "$SERIES_TREE" "$(tree write-tree)"
+	has_release "$(tree write-tree)"
 }
 
 applies_alone() {
 	fresh
 	repo_make apply KERNEL="$TREE" PART="$1"
-	same "$(series_files "$1")" "$(tree log --format= --name-only --no-renames "$SLIM_BASE.." | sort -u)"
+	same "$(series_files "$1")" "$(tree log --format= --name-only --no-renames "$SLIM_BASE..HEAD^" | sort -u)"
 }
 
 reads_untidy_files() {
@@ -79,8 +79,8 @@ adds_the_rest() {
 	fixes=$(series_patches fixes | wc -l)
 	repo_make apply KERNEL="$TREE" PART=fixes
 	repo_make apply KERNEL="$TREE" 2>&1 | grep "Skipped $fixes "
-	has_series
-	same "$PATCH_COUNT" "$(tree rev-list --count "$SLIM_BASE..")"
+	has_release
+	same $((PATCH_COUNT + 2)) "$(tree rev-list --count "$SLIM_BASE..")"
 	before=$(snapshot "$TREE")
 	repo_make apply KERNEL="$TREE" 2>&1 | grep "Nothing changed.* all $PATCH_COUNT patches"
 	repo_make apply KERNEL="$TREE" PART=fixes 2>&1 | grep "Nothing changed.* all $fixes patches"

@@ -45,11 +45,11 @@ round_trips() {
 	tree add new.sh
 	tree commit -q -m $'perf: Add na\xc3\xafve' -m Why. -m $'---\nA note.'
 	export_tree
-	grep -x 'A note.' "$REPO/patches/$(tail -n 1 "$REPO/series")"
+	grep -x 'A note.' "$REPO/patches/$(grep na-ve "$REPO/series")"
 	tree checkout -q base
 	repo_make apply KERNEL="$TREE"
-	tree diff --exit-code editing
-	same $'perf: Add na\xc3\xafve\n\nWhy.' "$(tree log -1 --format=%B)"
+	tree diff --exit-code editing HEAD^
+	same $'perf: Add na\xc3\xafve\n\nWhy.' "$(tree log -1 --format=%B HEAD^)"
 }
 
 refuses_dirty() { editing; echo '# mine' >>"$TREE/Makefile"; fails_with 'uncommitted changes' export_tree; }
@@ -62,18 +62,23 @@ packs_a_release() {
 	archive=$(RECIPIENTS=0 "$REPO/scripts/series/dist.sh")
 	mkdir "$REPO/unpacked"
 	tar -C "$REPO/unpacked" --strip-components=1 -xf "$archive"
-	diff -r -x build -x unpacked -x mbox -x combined.patch "$REPO" "$REPO/unpacked"
+	diff -r -x build -x unpacked -x mbox -x quilt -x combined.patch "$REPO" "$REPO/unpacked"
 	[ ! -e "$TOP/.git" ] || git -C "$TOP" ls-files -z | (cd "$REPO/unpacked" && xargs -0 ls >/dev/null)
-	same $((PATCH_COUNT + 1)) "$(grep -c '^Subject: \[PATCH' "$REPO/unpacked/mbox/all.mbx")"
+	same $((PATCH_COUNT + 2)) "$(grep -c '^Subject: \[PATCH' "$REPO/unpacked/mbox/all.mbx")"
 	tree apply --index "$REPO/unpacked/combined.patch"
-	same "$SERIES_TREE" "$(tree write-tree)"
+	has_release "$(tree write-tree)"
+	same "$REPO/build/perf-sample-series-$BASE_VERSION.tar.gz" "$archive"
+	cmp "$archive" "$REPO/build/dist/perf-sample-series-$BASE_VERSION-v$VERSION.tar.gz"
+	same "$(long_term_bases | xargs) $BASE_NAME" "$(cd "$REPO/unpacked/quilt" && printf '%s\n' * | sort -V | xargs)"
+	tree reset -q --hard
+	takes_quilt_folder "$REPO/unpacked/quilt/$BASE_NAME"
 }
 
 use_series
 check 'exporting changes nothing' "$TOP/scripts/series/export.sh" --check
 check 'nor with other dates, hashes and git settings' is_stable
 check 'an edit to a plain copy is noticed' sees_hand_edit
-check 'the release archive has every file, the mailboxes and the combined patch' packs_a_release
+check 'the release archive has every file, the mailboxes, the combined patch and the quilt folders' packs_a_release
 
 use_small_series
 check 'what export replaces is kept' keeps_hand_edit

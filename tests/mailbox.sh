@@ -14,10 +14,10 @@ export XDG_DATA_HOME=$SCRATCH/b4 XDG_CACHE_HOME=$SCRATCH/b4 PERF_SERIES_CACHE=$C
 
 same_messages() {
 	diff -u <(slim_git log --format='%an <%ae>%n%B' "$SLIM_BASE..$SLIM_TIP") \
-		<(tree log --format='%an <%ae>%n%B' "$SLIM_BASE..")
+		<(tree log --format='%an <%ae>%n%B' "$SLIM_BASE..HEAD^")
 }
 
-by_b4() { fresh; b4_am "$mbox/all.mbx"; has_series; same_messages; }
+by_b4() { fresh; b4_am "$mbox/all.mbx"; has_release; same_messages; }
 
 by_b4_from_crlf() {
 	fresh
@@ -39,7 +39,7 @@ by_quiltimport() {
 	mv "$TREE" "$SCRATCH/quiltimport"
 	TREE=$SCRATCH/quiltimport
 	tree quiltimport --patches "$REPO/patches" --series "$REPO/series"
-	has_series
+	has_release
 	same_messages
 }
 
@@ -48,7 +48,7 @@ by_quilt() {
 	(cd "$TREE" && QUILT_PATCHES=$TOP/patches QUILT_SERIES=$TOP/series quilt --quiltrc - push -aq --fuzz=0)
 	rm -r "$TREE/.pc"
 	tree add -Af
-	same "$SERIES_TREE" "$(tree write-tree)"
+	has_release "$(tree write-tree)"
 }
 
 is_a_thread() {
@@ -67,7 +67,7 @@ is_a_thread() {
 notes() { sed -n '/^---$/,/^diff --git /p' | grep -v -e '^ ' -e '^diff --git ' -e '^$'; }
 
 keeps_notes() {
-	diff -u <(cd "$TOP/patches" && series_patches | xargs cat | notes) <(sed '1,/^-- $/d' "$mbox/all.mbx" | notes)
+	diff -u <(cd "$TOP/patches" && { series_patches && echo version.patch; } | xargs cat | notes) <(sed '1,/^-- $/d' "$mbox/all.mbx" | notes)
 	notes <"$mbox/all.mbx" | grep -vx -e ---
 }
 
@@ -75,6 +75,15 @@ refuses_false_separator() {
 	fresh
 	echo 'From here on, b4 would see another mail.' >>"$REPO/patches/fixes/cover-letter.txt"
 	fails_with 'reword it.*fixes/cover-letter.txt' repo_make mbox
+}
+
+# Upstream has the series' first two fixes.
+begins_with_small_fixes() {
+	local first=("$mbox"/postings/01-*.mbx)
+	same '' "$(grep -lE '^Subject: .*(Start a new sample|BPF read a sample address)' "$mbox"/postings/*)"
+	same 5 "$(patch_ids "${first[0]}" | wc -l)"
+	same '' "$(prerequisites_in "${first[0]}")"
+	same '' "$(grep -L '^A large language model wrote' "$mbox"/postings/*)"
 }
 
 use_series
@@ -89,22 +98,24 @@ for part in $(series_parts); do
 done
 check 'the notes for reviewers are mailed' keeps_notes
 check_postings "$mbox"
+check 'the postings begin with a few fixes that upstream lacks, and say who wrote them' begins_with_small_fixes
 
 # needs_only PART POSTING...: of fixes/, no posting of that part needs another than these.
 needs_only() (
 	# shellcheck source=../scripts/lib/postings.sh
 	. "$TOP/scripts/lib/postings.sh"
 	read_postings
+	find_needs
 	for name in "${POSTINGS[@]}"; do
 		[ "${PART_OF[$name]}" = "$1" ] || continue
 		for need in ${NEEDS[$name]}; do [ "${PART_OF[$need]}" != fixes ] || echo "$need"; done
 	done | sort -u >"$SCRATCH/needs"
 	same "$(printf '%s\n' "${@:2}" | sort)" "$(<"$SCRATCH/needs")"
 )
-layout=(fields sizes branches-aux x86 powerpc s390)
+layout=(upstream rings sizes branches-aux x86 powerpc s390)
 check 'helpers/ needs only the fixes of layout' needs_only helpers "${layout[@]}"
-check 'format/ needs only those and the fixes of code that it changes' needs_only format "${layout[@]}" \
-	writers callchains reads listeners deferred tracing selftests
-check 'stacks/ needs only the fixes up to those of callchains' needs_only stacks fields sizes branches-aux writers callchains
+check 'format/ needs only those and the fixes of code that it changes' needs_only format "${layout[@]:1}" \
+	fields writers callchains reads listeners deferred tracing selftests
+check 'stacks/ needs only the fixes up to those of callchains' needs_only stacks upstream fields rings sizes branches-aux callchains
 check "a line that starts with 'From ' is refused" refuses_false_separator
 finish

@@ -15,9 +15,11 @@ fits() { TARBALL='' use_base "$1"; read_postings; }
 
 small_table() {
 	printf '%s\n' '[one]' 'from: First' $'\tTitle one' '' $'\tText one.' '' \
-		'[two]' 'from: Sec' 'needs: one' $'\tTitle two' '' $'\tText two.' '' \
+		'[two]' 'from: Sec' $'\tTitle two' '' $'\tText two.' '' \
 		'[tools]' 'from: Third' 'needs: two' 'caution: Take care.' $'\tTitle of tools' '' $'\tText of tools.' \
 		>"$TOP/configs/postings"
+	printf '%s\n' 'first | low stable | First | untestable: no | One' 'second | low noautosel | Second | untestable: no | Two' \
+		$'\tneeds: first' >"$TOP/configs/faults"
 	sed -i 's/^---$/\nAssisted-by: LLM\n---\nA note.\n---/' "$TOP/patches/tools/0001-Third.patch"
 }
 
@@ -36,6 +38,7 @@ posts_a_thread() {
 	post tools 2>&1 | tee "$REPO/output"
 	grep -x 'Post these first: one two.' "$REPO/output"
 	grep -x 'Take care.' "$REPO/output"
+	same '' "$(grep stable "$REPO/output")"
 	diff -r -x build -x output "$TOP" "$REPO"
 	write_mail
 	is_fit_to_send "$SCRATCH/mbox/postings/03-tools.mbx"
@@ -56,7 +59,9 @@ skips_what_is_there() {
 	tree checkout -q --detach
 	take_patches 1
 	fails_with 'already has all patches of one' post one
-	post two 2>&1 | grep 'names no base-commit'
+	post two 2>&1 | tee "$REPO/output" | grep 'names no base-commit'
+	same '  Second' "$(sed -n '/stable+noautosel@kernel.org/{ n; p }' "$REPO/output")"
+	same '' "$(grep -F stable@vger "$REPO/output")"
 	write_mail
 	same 1 ${#MAILS[@]}
 	grep -x 'Text two.' "${MAILS[0]}"
@@ -88,7 +93,7 @@ refuses() {
 rejects() (
 	sed -i.good "$1" "$TOP/configs/postings"
 	trap 'mv "$TOP"/configs/postings{.good,}' EXIT
-	fails_with "$2" read_postings
+	fails_with "$2" eval 'read_postings; find_needs'
 )
 
 rejects_bad_tables() {
@@ -97,7 +102,8 @@ rejects_bad_tables() {
 	rejects 's/from: Sec/from: First/' 'both one and two start at'
 	rejects '/from: Sec/d' "two has no line 'from:'"
 	rejects '/from: Third/d' 'no posting of its part has tools/0001'
-	rejects 's/needs: one/needs: tools/' "two needs 'tools', which is no posting above"
+	rejects 's/needs: two/needs: three/' "'three', which is no fault or posting"
+	rejects '1,/Text one/{ H; d }; /Text of tools/G' "two needs 'one', which is no posting above"
 	rejects 's/\[two/[one/' 'two postings named one'
 	rejects '/Text two/d' 'two needs a title'
 	rejects 's/\tText two/  Text two/' 'begin with a tab'

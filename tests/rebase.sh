@@ -21,7 +21,7 @@ drops_and_exports() {
 	same "$SERIES_TREE" "$(result rev-parse 'series^{tree}')"
 	same "$before" "$(snapshot "$TREE")"
 	repo_make export TREE=build/rebase
-	same $((PATCH_COUNT - 1)) "$(grep -c '\.patch$' "$REPO/series")"
+	same $((PATCH_COUNT - 1)) "$(grep -c '/.*\.patch$' "$REPO/series")"
 }
 
 drops_a_whole_part() {
@@ -120,7 +120,7 @@ drops_a_skipped_part() {
 	result rebase --skip
 	rebase | grep -x 'Dropped: First'
 	repo_make export TREE=build/rebase
-	same tools "$(ls "$REPO/patches")"
+	same 'tools version.patch' "$(cd "$REPO/patches" && echo *)"
 }
 
 sees_a_changed_tarball() {

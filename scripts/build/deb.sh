@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# usage: [KERNEL=dir [PART=fixes] | SIDE=series] [ACCEPT='OPTION...'|all] [ARCH=x86_64]
+# usage: [KERNEL=dir [PART=fixes] [FIX=name,...] [SKIP=name,...] | SIDE=series] [ACCEPT='OPTION...'|all] [ARCH=x86_64]
 #        [LOCALVERSION=-perf] deb.sh CONFIG [DIR]
 #
 # Build the patched kernel from the configuration CONFIG, which may be gzipped, with
@@ -25,9 +25,9 @@ grep -qx "CONFIG_$symbol=y" "$config" || die "'$1' is not for $KARCH" "name its 
 need_packages kernel deb "$KARCH"
 
 # The release must differ from the running kernel's, so that installing keeps that one,
-# and a later build must count as an upgrade.
+# and a later build must count as an upgrade. The series' version shows in the package's and in "uname -v".
 export LOCALVERSION=${LOCALVERSION--perf} KBUILD_BUILD_VERSION KBUILD_BUILD_TIMESTAMP
-KBUILD_BUILD_VERSION=$(date -u +%Y%m%d%H%M%S) KBUILD_BUILD_TIMESTAMP=$(date -u)
+KBUILD_BUILD_VERSION=$(date -u +%Y%m%d%H%M%S)+series$VERSION KBUILD_BUILD_TIMESTAMP=$(date -u)
 KBUILD_ARGS=("CROSS_COMPILE=$CROSS" "ARCH=$KARCH" "CC=ccache ${CROSS}gcc")
 # As for the flavours, so that ccache has the objects of one that was built.
 grep -qx CONFIG_DEBUG_INFO_BTF=y "$config" || KBUILD_ARGS+=(PAHOLE=no-pahole)
@@ -119,6 +119,7 @@ build() {
 if [ -n "${KERNEL:-}" ]; then
 	use_own_kernel
 else
+	[ -z "${FIX:-}${SKIP:-}" ] || die "FIX and SKIP need KERNEL=dir"
 	use_source "${SIDE:-series}"
 	lock deb
 fi

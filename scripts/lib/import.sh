@@ -94,25 +94,47 @@ archived_version() {
 			"give any $BASE_NAME.y tarball or tree with TARBALL=path"
 }
 
+# fetch_base: set source to TARBALL, or to a download.
+fetch_base() {
+	local version
+	source=${TARBALL:-}
+	[[ -z $source || -e $source ]] || die "the tarball '$source' does not exist"
+	[[ -z $source || ! -e $source/.git ]] || (use_tree "$source" && require_clean_tree)
+	[[ -z $source && ! -e $SOURCES/ready ]] || return 0
+	have_apt || die "without apt, Linux $BASE_VERSION cannot be downloaded for you" \
+		"get linux-$BASE_VERSION.tar.xz from kernel.org, and give every command TARBALL=/path/to/it"
+	version=$(archived_version)
+	[ "$version" = "$BASE_DEBIAN_VERSION" ] || say "Debian no longer has linux $BASE_DEBIAN_VERSION; $version stands in for it."
+	source=$(debian_source "$BASE_DEBIAN_SUITE" "linux=$version")/linux_${version%%-*}.orig.tar.xz
+}
+
 # need_base: get, verify and import the base, unless the cache has it.
 need_base() (
 	need_packages source
-	source=${TARBALL:-} trust=unknown
-	[[ -z $source || -e $source ]] || die "the tarball '$source' does not exist"
-	if [[ $source && -e $source/.git ]]; then
-		use_tree "$source"
-		require_clean_tree
-	fi
 	[ -e "$SOURCES/ready" ] || lock base
+	fetch_base
 	[ ! -e "$SOURCES/ready" ] || exit 0
-	if [ -z "$source" ]; then
-		have_apt || die "without apt, Linux $BASE_VERSION cannot be downloaded for you" \
-			"get linux-$BASE_VERSION.tar.xz from kernel.org, and give every command TARBALL=/path/to/it"
-		version=$(archived_version)
-		[ "$version" = "$BASE_DEBIAN_VERSION" ] ||
-			say "Debian no longer has linux $BASE_DEBIAN_VERSION; $version stands in for it."
-		source=$(debian_source "$BASE_DEBIAN_SUITE" "linux=$version")/linux_${version%%-*}.orig.tar.xz
-	fi
-	[ "$(source_id "$source")" != "$PINNED_SHA256" ] || trust=trusted
+	[ "$(source_id "$source")" = "$PINNED_SHA256" ] && trust=trusted || trust=unknown
 	step "Unpacking the source for Linux $BASE_VERSION" import_base "$(realpath "$source")" "$trust"
+)
+
+# extract_files DIR: tar fails for those that the series creates, so the result is what counts.
+extract_files() {
+	{ slim_files && awk '/^[0-9a-f]/ { print $2 }' "$TOP/$BASE_SUMS"; } | sed 's|^|*/|' | sort -u |
+		tar -C "$1" -xf "$source" --strip-components=1 --wildcards --no-wildcards-match-slash -T - || :
+	[[ $(source_id "$source") == "$PINNED_SHA256" && -f $1/Makefile ]] || verify_source "$source" "$1"
+}
+
+# base_files: print a directory with the base's slim_files. That takes no import.
+base_files() (
+	TOP=${THIS_TOP:-$TOP}
+	need_packages source
+	fetch_base
+	if [ -e "$SOURCES/ready" ]; then
+		echo "$SOURCES/base/linux"
+	elif [ -d "$source" ]; then
+		verify_source "$source" "$source" && echo "$source"
+	else
+		cached base-files "$({ echo "$BASE_SHA256" && slim_files; } | digest)" step "Reading what a merge needs of Linux $BASE_VERSION" extract_files
+	fi
 )

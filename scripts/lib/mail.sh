@@ -13,13 +13,11 @@ patch_mails() {
 		s/\A.*?(?=^diff --git )/$& =~ s{^---$(?=.*^---$)}{$ENV{MARK}}msgr/mse'
 }
 
-# mail_commits BASE: as `commit_series slim_git BASE notes`, in a fraction of the time. That
+# mail_commits BASE: as `commit_series slim_git BASE notes` for CHOSEN, in a fraction of the time. That
 # takes over where git am fails: it can adapt to a point release, or says what is wrong.
 mail_commits() {
 	local patches
-	require_fresh_backports
-	mapfile -t patches < <(series_patches)
-	wait $!
+	mapfile -t patches <<<"$CHOSEN"
 	slim_git reset -q --hard "$1"
 	if patch_mails "${patches[@]}" | slim_git am -q --keep-non-patch --keep-cr --whitespace=nowarn &>/dev/null &&
 		[ "$(slim_git rev-list --count "$1..")" -eq ${#patches[@]} ]; then
@@ -28,7 +26,7 @@ mail_commits() {
 	else
 		slim_git am --quit &>/dev/null || :
 		slim_git reset -q --hard "$1"
-		commit_series slim_git "$1" notes
+		ONLY=$CHOSEN commit_series slim_git "$1" notes
 	fi
 }
 

@@ -3,33 +3,25 @@
 # The postings of configs/postings. read_postings sets POSTINGS to their names, and for each:
 #
 #   MEMBERS   the base's patches in it, separated by spaces; perhaps none
-#   NEEDS     the postings that it goes on top of, directly or not, in order
+#   NEEDS     the postings that it goes on top of, directly or not, in order; see find_needs
 #   PART_OF   its part
 #   LETTER    its title, a blank line and its text
 #   CAUTION   what its poster must be told
+#   HELD      why it is not to be posted
+#   SPARE     what is lost if its patch is left out for a conflict
 #   LEFT_OUT  a paragraph for each of its patches that the base leaves out
+. "$TOP/scripts/lib/needs.sh"
 
 MAX_POSTING=15
-declare -A MEMBERS NEEDS PART_OF LETTER CAUTION LEFT_OUT SUBJECT STARTS
+declare -A MEMBERS NEEDS PART_OF LETTER CAUTION HELD SPARE LEFT_OUT STARTS
 
 bad_postings() { die "configs/postings: $1" "${@:2}"; }
 
 read_postings() {
-	POSTINGS=() MEMBERS=() NEEDS=() PART_OF=() LETTER=() CAUTION=() LEFT_OUT=() SUBJECT=() STARTS=()
-	read_subjects
+	POSTINGS=() MEMBERS=() NEEDS=() PART_OF=() LETTER=() LEFT_OUT=() STARTS=() IN_ORDER=()
+	read_faults
 	read_posting_table
 	assign_patches
-}
-
-# read_subjects: SUBJECT, for each original. A base may leave out the patch that starts a run.
-read_subjects() {
-	local patches patch subject
-	patches=$(original_patches)
-	# shellcheck disable=SC2016 # perl expands it
-	while read -r patch subject; do
-		SUBJECT[$patch]=$subject
-	done < <(cd "$TOP/patches" && xargs -d '\n' perl -0ne \
-		'print "$ARGV ", join(" ", split " ", $1), "\n" if /^Subject: (?:\[PATCH.*?\])?(.*(?:\n[ \t].*)*)/m' <<<"$patches")
 }
 
 read_posting_table() {
@@ -39,7 +31,7 @@ read_posting_table() {
 		if [[ $line =~ ^\[([a-z0-9-]+)\]$ ]]; then
 			name=${BASH_REMATCH[1]}
 			[ -z "${LETTER[$name]+set}" ] || bad_postings "there are two postings named $name"
-			POSTINGS+=("$name") LETTER[$name]='' NEEDS[$name]='' MEMBERS[$name]=''
+			POSTINGS+=("$name") LETTER[$name]='' MEMBERS[$name]=''
 			continue
 		fi
 		case ${name:+in}:$line in
@@ -48,7 +40,9 @@ read_posting_table() {
 		in:$'\tFrom '*) bad_postings "b4 takes a line that starts with 'From ' for a new mail; reword it" "$line" ;;
 		in:$'\t'*) LETTER[$name]+=${line:1}$'\n' ;;
 		in:'from: '*) add_start "$name" "${line#* }" ;;
-		in:'needs: '*) add_needs "$name" "${line#* }" ;;
+		in:'needs: '*) WANTS[$name]+=" ${line#* }" ;;
+		in:'held: '*) HELD[$name]=${line#* } ;;
+		in:'spare: '*) SPARE[$name]=${line#* } ;;
 		in:'caution: '*) CAUTION[$name]=${line#* } ;;
 		*) bad_postings "cannot read the line '$line'" 'the lines of a cover letter begin with a tab' ;;
 		esac
@@ -67,17 +61,19 @@ add_start() {
 	STARTS[$patch]=$1 PART_OF[$1]=${patch%%/*}
 }
 
-# add_needs NAME OTHERS
-add_needs() {
-	local others other all=${NEEDS[$1]}
-	read -ra others <<<"$2"
-	for other in "${others[@]}"; do
-		[[ $other != "$1" && ${LETTER[$other]+set} ]] || bad_postings "$1 needs '$other', which is no posting above it"
-		all+=" $other ${NEEDS[$other]}"
-	done
-	NEEDS[$1]=''
-	for other in "${POSTINGS[@]}"; do
-		[[ " $all " != *" $other "* ]] || NEEDS[$1]+="$other "
+# find_needs: set NEEDS, from what the patches of each posting need.
+find_needs() {
+	local name other patch all
+	for name in "${POSTINGS[@]}"; do
+		all='' NEEDS[$name]=''
+		for patch in $(with_needs "$name"); do
+			other=${POSTING_OF[$patch]}
+			[ -n "${NEEDS[$other]+set}" ] || bad_postings "$name needs '$other', which is no posting above it"
+			overlap "$other" "$name $all" || all+=" $other ${NEEDS[$other]}"
+		done
+		for other in "${POSTINGS[@]}"; do
+			! overlap "$other" "$all" || NEEDS[$name]+="$other "
+		done
 	done
 }
 
@@ -90,11 +86,15 @@ assign_patches() {
 		name=${STARTS[$patch]:-$name}
 		[[ $name && $patch == "${PART_OF[$name]}"/* ]] || bad_postings "no posting of its part has $patch"
 		if [ -z "$why" ]; then
-			MEMBERS[$name]+="$patch "
+			MEMBERS[$name]+="$patch " POSTING_OF[$patch]=$name IN_ORDER+=("$patch")
 		else
 			LEFT_OUT[$name]+=$'\n'"Left out: \"${SUBJECT[$patch]}\". $why"$'\n'
 		fi
 	done <<<"$entries"
+	# shellcheck disable=SC2048 # lists of words
+	for name in ${WANTS[*]}; do
+		overlap "$name" "${FAULTS[*]} ${POSTINGS[*]}" || die "a line 'needs:' in configs/ has '$name', which is no fault or posting"
+	done
 	for name in "${POSTINGS[@]}"; do
 		[ -n "${PART_OF[$name]:-}" ] || bad_postings "$name has no line 'from:'"
 		[[ ${LETTER[$name]} =~ ^[^$'\n']+$'\n\n'[^$'\n'] ]] || bad_postings "$name needs a title, a blank line and a text"
@@ -124,6 +124,5 @@ in square brackets at the end of its changelog. $(originals_caveat)" "${LEFT_OUT
 		printf '\nIt applies to Linux %s, on top of these postings:\n\n' "$2"
 		for other in "${@:3}"; do printf '  ' && posting_title "$other"; done
 	fi
-	printf '\n%s\n%s\n\n%s\n' 'A language model wrote the patches and this letter, and found the faults' \
-		'that they do not credit to somebody else.' 'Assisted-by: LLM'
+	echo && file_text "$TOP/configs/origin.txt"
 }

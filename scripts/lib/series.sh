@@ -2,6 +2,17 @@
 # shellcheck shell=bash
 # Reading series and patches/, and turning them into commits.
 
+read -r VERSION <"$TOP/VERSION"
+VERSION=${VERSION%$'\r'} STAMP=perf-sample-series.txt
+
+# version_patch: the mail that ends the whole series, and is in no part.
+version_patch() {
+	sed -n '/^From/p; /^$/q' "$TOP/patches/$(original_patches | sed -n 1p)" | tr -d '\r'
+	printf '%s\n' "Subject: [PATCH] Say that this tree has perf-sample-series $VERSION" '' \
+		"The series' \"make apply\" and \"make unapply\" read this file. It is not" 'meant for upstream.' '' 'Assisted-by: LLM' --- \
+		"diff --git a/$STAMP b/$STAMP" 'new file mode 100644' '--- /dev/null' "+++ b/$STAMP" '@@ -0,0 +1 @@' "+perf-sample-series $VERSION"
+}
+
 # series_patches [PART]: the base's patches in order, as PART/NAME.patch.
 series_patches() { series_entries "$@" | awk 'NF == 1'; }
 
@@ -26,7 +37,7 @@ original_patches() {
 		seen[$patch]=1
 		[[ $patch != ${1:-*}/* ]] || printf '%s\n' "$patch"
 	done < <(sed -E '1s/^\xef\xbb\xbf//; s/\r$//; s/(^|[[:space:]])#.*//; s/[[:space:]]+(-p1[[:space:]]*)?$//' \
-		"$TOP/series" | grep .)
+		"$TOP/series" | grep -vx -e '' -e version.patch)
 	[ ${#seen[@]} -gt 0 ] || die "series lists no patch"
 }
 
@@ -82,9 +93,8 @@ cover_text() {
 }
 
 # patch_files NAME...: the kernel files that they touch.
-patch_files() {
-	patch_paths "$@" | xargs -r -d '\n' sed -n '/^diff --git /{ s/\r$//; s|^diff --git a/\(.*\) b/\(.*\)|\1\n\2|p }' | uniq
-}
+patch_files() { patch_paths "$@" | xargs -r -d '\n' cat | diff_files; }
+diff_files() { sed -n '/^diff --git /{ s/\r$//; s|^diff --git a/\(.*\) b/\(.*\)|\1\n\2|p }' | uniq; }
 
 # series_files [PART]: the kernel files that the series touches.
 series_files() {
@@ -153,7 +163,7 @@ graft() {
 # commit_series GIT PARENT plain|notes|covers [PART]: commit the patches on PARENT and
 # print the last commit. GIT is the command that runs git in the repository;
 # no branch, index or file of it changes. "covers" is "notes" with the empty commits of
-# an editing branch. SCRATCH/commits gets a line "PATCH COMMIT" for each patch.
+# an editing branch. SCRATCH/commits gets a line "PATCH COMMIT" for each patch, or each in ONLY.
 #
 # Another point release of a long-term base may have changed a patch's surroundings,
 # or have the patch. The release that it was made for may be gone, so nothing can be merged.
@@ -167,7 +177,7 @@ commit_series() (
 	root=$(cut_commit "$git" "$2" "${4:-}") head=$root
 	apply() { $git apply --cached --whitespace=nowarn "$@" "$tmp/diff" 2>"$tmp/errors"; }
 	while read -r patch why; do
-		[[ -z $why || $style == covers ]] || continue
+		[[ (-z $why || $style == covers) && ${ONLY:-$patch} == *"$patch"* ]] || continue
 		read_patch "$patch" "$tmp" "$style" < <(patch_text "$patch")
 		if [[ $style == covers && $part != "${patch%%/*}" ]]; then
 			part=${patch%%/*}

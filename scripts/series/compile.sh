@@ -1,15 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# usage: [TARGETS='x86_64 ...'] compile.sh KERNEL [PART]
+# usage: [FIX=name,...] [SKIP=name,...] [TARGETS='x86_64 ...'] compile.sh KERNEL [PART]
 #
 # Compile what the series touches, in a copy of KERNEL as apply.sh would leave it: each C
 # file of the kernel for a target of configs/cross that has it, the selftests, and perf.
 # TARGETS limits that to some of those targets, "selftests" and "perf".
-# shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=../lib/plan.sh
 . "$TOP/scripts/lib/plan.sh"
-# shellcheck source=../lib/warnings.sh
 . "$TOP/scripts/lib/warnings.sh"
 
 known=$({ all_targets; echo selftests perf; } | xargs)
@@ -20,7 +17,8 @@ use_kernel "${1:-}"
 [ ! -e "$USER_TREE/.git" ] || require_clean_tree
 make_plan "${2:-}"
 require_no_conflict "$1"
-comm -12 <(series_files "${2:-}") <(slim_git ls-tree -r --name-only "$RESULT" | sort) >"$SCRATCH/touched"
+mapfile -t patches < <(awk '$1 != "omitted" { print $2 }' "$PLAN")
+comm -12 <(patch_files "${patches[@]}" | sort -u) <(slim_git ls-tree -r --name-only "$RESULT" | sort) >"$SCRATCH/touched"
 
 # The files that are still to be compiled; target_files picks from them.
 awk '/\.c$/ && !/^(tools|scripts)\//' "$SCRATCH/touched" >"$SCRATCH/left"

@@ -5,9 +5,7 @@
 # Write patches/, series and the plain copies from an editing tree; for a long-term
 # base, its folder of backports. With --check, write nothing, and fail if exporting
 # the series as it stands would change a file.
-# shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
-# shellcheck source=../lib/export-backports.sh
 . "$TOP/scripts/lib/export-backports.sh"
 
 new=$SCRATCH/new
@@ -61,6 +59,8 @@ write_series() {
 		echo "$name" >>"$new/series"
 	done
 	[ "$number" != 0 ] || die "the part '$part' has no patch"
+	printf '\nversion.patch\n' >>"$new/series"
+	TOP=$new version_patch >"$new/patches/version.patch"
 }
 
 write_copies() {

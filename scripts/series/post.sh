@@ -7,7 +7,6 @@
 # one commit has what the posting needs and the tree lacks. Nothing is sent.
 . "$(dirname "$0")/../lib.sh"
 . "$TOP/scripts/lib/plan.sh"
-. "$TOP/scripts/lib/postings.sh"
 
 GET_MAINTAINER='scripts/get_maintainer.pl --nogit --nogit-fallback --nogit-chief-penguins --norolestats'
 
@@ -25,6 +24,14 @@ is_published() {
 
 # lacking POSTING: "PATCH TREE" for each of its patches that the plan applies.
 lacking() { awk -v members=" ${MEMBERS[$1]}" '$1 == "applies" && index(members, " " $2 " ") { print $2, $3 }' "$PLAN"; }
+
+# advised stable|noautosel: the subjects of the patches to post for which configs/faults advises that.
+advised() {
+	local patch
+	while read -r patch _; do
+		[ "${STABLE[${FAULT_OF[$patch]:-none}]:-}" != "$1" ] || echo "  ${SUBJECT[$patch]}"
+	done <"$SCRATCH/own"
+}
 
 # stage FROM TO: make the change between two slim trees in the user's.
 stage() { slim_git diff-tree -p --binary "$1" "$2" | tree_git apply --index --whitespace=nowarn; }
@@ -57,7 +64,7 @@ make_branch() {
 
 	cover_template | install -D -m 644 /dev/stdin "$state.template"
 	posting_letter "$name" "$release" "${needs[@]}" | sign_off >"$SCRATCH/letter"
-	[[ -z $BACKPORTS || ${PART_OF[$name]} != fixes ]] ||
+	[[ -z $BACKPORTS || -z $(advised stable) ]] ||
 		plain_git interpret-trailers --in-place --trailer 'To: stable@vger.kernel.org' "$SCRATCH/letter"
 	tree_git config "includeIf.onbranch:$branch.path" "$state.config"
 	branch_config b4.prep-cover-template "$state.template"
@@ -93,6 +100,7 @@ name=${2:-} branch=b4/${2:-}
 read_postings
 [[ $name && ${LETTER[$name]:-} ]] ||
 	die "say which posting with POSTING=name${name:+; there is no \"$name\"}" "there are: ${POSTINGS[*]}"
+[ -z "${HELD[$name]:-}" ] || die "$name is not to be posted" "${HELD[$name]}"
 use_kernel "${1:-}"
 use_tree "$1"
 require_clean_tree
@@ -109,15 +117,16 @@ release=$(kernel_version <"$USER_TREE/Makefile")
 require_fresh_backports
 read_postings
 [ -n "${MEMBERS[$name]}" ] || die "the series for Linux $BASE_VERSION has no patch of $name"
-for other in ${NEEDS[$name]} "$name"; do PLAN_ONLY+=${MEMBERS[$other]// /$'\n'}; done
-make_plan "${PART_OF[$name]}"
+find_needs
+CHOSEN=$(for other in ${NEEDS[$name]} "$name"; do echo "${MEMBERS[$other]}"; done)
+ONTO=$(slim_kernel) START=$ONTO
+ARCH=all merging plan_chosen
 require_no_conflict "$1"
 lacking "$name" >"$SCRATCH/own"
 [ -s "$SCRATCH/own" ] || die "'$1' already has all patches of $name"
 needs=()
 for other in ${NEEDS[$name]}; do [ -z "$(lacking "$other")" ] || needs+=("$other"); done
-mapfile -t files < <(files_in_the_way)
-[ ${#files[@]} -eq 0 ] || die "these untracked files would be overwritten" "${files[@]}" "'$1' is as it was"
+require_room
 
 published=$(! is_published || tree_git rev-parse HEAD)
 state=$(tree_git rev-parse --path-format=absolute --git-common-dir)/postings/$name
@@ -125,9 +134,10 @@ trap undo EXIT
 step "Preparing $branch" make_branch
 trap 'rm -rf "$SCRATCH"' EXIT
 
-awk '$1 == "applies" && NF > 3 { print "Merged " $2 }' "$PLAN" >&2
 say "$1 is now on $branch: $(wc -l <"$SCRATCH/own") patches, signed off by $poster."
 [ ${#needs[@]} -eq 0 ] || say "Post these first: ${needs[*]}."
 [ -n "$published" ] || say "The mail names no base-commit, as $start is not known to be a published commit."
+advised stable | sed '1i Their tests ran, so these can have "Cc: stable@vger.kernel.org":' >&2
+advised noautosel | sed '1i These need "Cc: <stable+noautosel@kernel.org> # changes what programs see":' >&2
 [ -z "${CAUTION[$name]:-}" ] || say "${CAUTION[$name]}"
 say "There, 'b4 --offline-mode send -o DIR' writes the mail to DIR and sends nothing."

@@ -10,6 +10,15 @@ subjects_in() { sed -n 's/^Subject: \[PATCH[^]]*\] //p' "$@"; }
 patch_ids() { cat "$@" | git patch-id --stable | cut -d' ' -f1; }
 prerequisites_in() { sed -n 's/^prerequisite-patch-id: //p' "$@"; }
 
+# held [PART]: the patches that are not posted, as upstream has their like.
+held() (
+	. "$TOP/scripts/lib/postings.sh"
+	read_postings
+	for name in "${!HELD[@]}"; do
+		for patch in ${MEMBERS[$name]}; do [[ $patch != ${1:-*}/* ]] || patch_text "$patch"; done
+	done
+)
+
 # split_postings DIR: each mailbox becomes a directory under $SCRATCH/postings, where 0001 is
 # the cover letter. $SCRATCH/by-id has each patch under its id.
 split_postings() {
@@ -24,7 +33,7 @@ split_postings() {
 			ln "$mail" "$SCRATCH/by-id/$id"
 		done
 	done
-	diff -u <(patch_ids "$1/all.mbx" | sort) <(ls "$SCRATCH/by-id")
+	diff -u <(patch_ids "$1/all.mbx" | sed '$d' | grep -vxFf <(held | patch_ids) | sort) <(ls "$SCRATCH/by-id")
 }
 
 are_short_threads() {
@@ -57,13 +66,15 @@ keep_architectures_apart() {
 # A posting that needs just an earlier one and its prerequisites starts from that one's result.
 apply_on_their_prerequisites() {
 	local dir needs mails
-	local -A results=([:]=$SLIM_BASE)
+	local -A results
 	fresh
+	held fixes | tree am -q
+	results[:]=$(tree rev-parse HEAD)
 	for dir in "$SCRATCH"/postings/*; do
 		echo "$dir"
 		mapfile -t needs < <(prerequisites_in "$dir/0001")
 		mails=("$dir"/*)
-		tree checkout -q --detach "${results[:${needs[*]}]:-$SLIM_BASE}"
+		tree checkout -q --detach "${results[:${needs[*]}]:-${results[:]}}"
 		[ -n "${results[:${needs[*]}]:-}" ] || (cd "$SCRATCH/by-id" && cat "${needs[@]}") | tree am -q
 		cat "${mails[@]:1}" | tree am -q
 		mapfile -t -O ${#needs[@]} needs < <(patch_ids "${mails[@]:1}")
@@ -73,13 +84,13 @@ apply_on_their_prerequisites() {
 
 give_the_series() {
 	fresh
-	find "$SCRATCH/postings" -type f ! -name 0001 | sort | xargs -d '\n' cat | tree am -q
+	{ held fixes && find "$SCRATCH/postings" -type f ! -name 0001 | sort | xargs -d '\n' cat && held format; } | tree am -q
 	has_series
 }
 
 # check_postings DIR [LABEL]: of the mailboxes that mbox.sh wrote there. Call use_series first.
 check_postings() {
-	check "${2:-}the postings have each patch once" split_postings "$1"
+	check "${2:-}the postings have each patch once, but for those that upstream has" split_postings "$1"
 	check "${2:-}each is a thread of at most 15 patches, with its own title, its base and no hash" are_short_threads
 	check "${2:-}each architecture has its own" keep_architectures_apart
 	check "${2:-}each applies on its stated prerequisites alone" apply_on_their_prerequisites

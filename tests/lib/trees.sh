@@ -65,7 +65,27 @@ fresh() {
 
 repo_make() { make -C "$REPO" "$@"; }
 tree() { git -C "$TREE" "$@"; }
-has_series() { same "$SERIES_TREE" "$(tree rev-parse 'HEAD^{tree}')"; }
+
+# has_series [TREE]: HEAD, or that tree, is the series. has_release: and says which release it is.
+has_series() { same "$SERIES_TREE" "$(tree ls-tree "${1:-HEAD}" | grep -vF "$STAMP" | tree mktree)"; }
+has_release() { has_series "$@" && same "perf-sample-series $VERSION" "$(tree show "${1:-HEAD}:$STAMP")"; }
+
+# takes_quilt_folder DIR: TREE does, as debian/patches. dpkg-source allows no fuzz.
+takes_quilt_folder() {
+	mkdir -p "$TREE/debian/source"
+	cp -r "$1" "$TREE/debian/patches"
+	if have dpkg-source; then
+		echo '3.0 (quilt)' >"$TREE/debian/source/format"
+		printf 'Source: linux\n\nPackage: linux\nArchitecture: any\n' >"$TREE/debian/control"
+		printf 'linux (1-1) unstable; urgency=low\n\n  * Test.\n\n -- T <t@invalid>  Thu, 01 Jan 2026 00:00:00 +0000\n' >"$TREE/debian/changelog"
+		dpkg-source --before-build "$TREE"
+	else
+		(cd "$TREE" && QUILT_PATCHES=debian/patches quilt --quiltrc - push -aq --fuzz=0)
+	fi
+	rm -r "$TREE"/{.pc,debian}
+	tree add -Af
+	has_release "$(tree write-tree)"
+}
 
 # snapshot DIR: a hash of every name and file in DIR, with git's state if it has any.
 snapshot() {

@@ -3,6 +3,8 @@
 # On each long-term base: each fault's cases fail before the fixes and pass after them,
 # all that the patches touch compiles, and the commands work. A base that has format/ also
 # gets KUnit, the comparison of bytes and the benchmark. BASES='X.Y ...' picks some.
+# shellcheck disable=SC2153 # trees.sh sets REPO and TREE
+# Reads: tests/kunit.sh tests/slow/abi.sh tests/slow/pmu-faults.sh
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 # shellcheck source=../lib/harness.sh
@@ -123,6 +125,29 @@ applies() {
 	same "$(git log --format='%T %B' applied)" "$(git log --format='%T %B' mailed)"
 }
 
+takes_its_quilt_folder() (
+	. "$TOP/tests/lib/trees.sh"
+	use_series
+	fresh
+	RECIPIENTS=0 repo_make dist
+	tar -C "$REPO" --strip-components=1 -xf "$REPO"/build/perf-sample-series-*.tar.gz --wildcards '*/quilt'
+	takes_quilt_folder "$REPO/quilt/$BASE"
+)
+
+# Release 2 was the first for the long-term bases.
+upgrades() (
+	. "$TOP/tests/lib/trees.sh"
+	use_series
+	fresh
+	tar -C "$REPO" --one-top-level=old -xf "$TOP/releases/2.tar.xz"
+	for patch in $(TOP=$REPO/old series_patches); do TOP=$REPO/old patch_text "$patch"; done | tree apply --index --whitespace=nowarn
+	tree commit -qm 'Release 2'
+	BASE='' repo_make apply KERNEL="$TREE"
+	has_release
+	BASE='' repo_make unapply KERNEL="$TREE"
+	tree diff --exit-code "$SLIM_BASE"
+)
+
 # Its configuration is made to name a point release that Debian never had.
 outlives_its_release() {
 	local repo=$SCRATCH/repo
@@ -149,6 +174,8 @@ for BASE in ${BASES:-$(long_term_bases)}; do
 	fi
 	check "$BASE: the backports pass checkpatch" passes_checkpatch
 	check "$BASE: make apply and the mailbox give the same commits" applies
+	check "$BASE: dpkg-source takes its quilt folder" takes_its_quilt_folder
+	check "$BASE: release 2 is upgraded, and unapply gives back the base" upgrades
 	check "$BASE: all that the patches touch compiles" "$TOP/scripts/series/compile.sh" "$SOURCES/base/linux"
 	check "$BASE: make builds, boots and profiles it" profiles
 	check "$BASE: the cases run to their end on the base" boot base --allow-warn

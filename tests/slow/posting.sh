@@ -15,7 +15,9 @@ posts() {
 	write_mail
 	is_fit_to_send "$SCRATCH"/mbox/postings/[0-9][0-9]-"$1".mbx
 	same ${#MAILS[@]} "$(grep -l "^Subject: \[PATCH${BACKPORTS:+ $BASE_NAME.y}[] ]" "${MAILS[@]}" | wc -l)"
-	[ -z "$BACKPORTS" ] || same '' "$(grep -L 'stable@vger.kernel.org' "${MAILS[@]}")"
+	# Of the postings that a long-term base tries, only the first ran.
+	[[ $BACKPORTS && $1 == fields ]] && stable=${#MAILS[@]} || stable=0
+	same "$stable" "$(grep -l 'stable@vger.kernel.org' "${MAILS[@]}" | wc -l)"
 }
 
 # As a maintainer would take the mail of `make mbox`.
@@ -54,7 +56,7 @@ use_b4_of_debian_13() {
 check_b4() {
 	local name label
 	label="$BASE_NAME, b4 $(b4 --version): "
-	check "${label}b4 am takes postings" takes fields sizes powerpc
+	check "${label}b4 am takes postings" takes rings sizes powerpc
 	for name; do check "${label}make post and b4 send write $name" posts "$name"; done
 }
 
@@ -67,7 +69,7 @@ for base in $(long_term_bases) ''; do
 	publish
 	check "$BASE_NAME: make mbox" env BASE="$base" "$TOP/scripts/series/mbox.sh" "$SCRATCH/mbox"
 	[ -z "$base" ] || check_postings "$SCRATCH/mbox" "$BASE_NAME: "
-	[ -z "$base" ] || check_b4 x86
+	[ -z "$base" ] || check_b4 fields x86
 done
 check_b4 "${postings[@]}"
 check 'b4 am | git am, part by part' takes_the_parts

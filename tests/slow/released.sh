@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # make status, apply and rebase on a whole released kernel that really conflicts:
-# Linux 7.3.4 lacks the SIMD register code.
+# Linux 7.3.4 lacks the SIMD register code. Linux 7.1 lies between two bases.
 # shellcheck source=../lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 # shellcheck source=../lib/trees.sh
@@ -52,7 +52,7 @@ exports_for_the_new_base() {
 	repo_make export TREE=build/rebase
 	tree checkout -q new-base
 	repo_make apply KERNEL="$TREE"
-	tree diff --exit-code --stat series
+	tree diff --exit-code --stat series HEAD^
 }
 
 takes_the_fixes() {
@@ -63,6 +63,19 @@ takes_the_fixes() {
 	repo_make compile KERNEL="$SCRATCH/fixed" PART=fixes TARGETS=x86_64
 }
 
+# The selftests show whether the mix of two bases' patches is right.
+fixes_a_kernel_between() {
+	local old=$SCRATCH/linux-7.1.13 bundle
+	tar -C "$SCRATCH" -xf "$(debian_source trixie-backports 'linux=7.1.13-1~bpo13+1')/linux_7.1.13.orig.tar.xz"
+	repo_make apply KERNEL="$old" PART=fixes 2>&1 | grep 'as it is in backports/6.18/'
+	use_flavour test
+	mkdir "$SCRATCH/out"
+	SRC=$old kbuild "$SCRATCH/out" KCONFIG_ALLCONFIG="$("$REPO/scripts/build/kernel.sh" test series)/config" allnoconfig
+	SRC=$old kbuild "$SCRATCH/out" bzImage
+	bundle=$("$REPO/scripts/build/selftests.sh" x86_64 series)
+	"$REPO/scripts/guest/guest.sh" --smp 2 --timeout 1800 --add "$bundle" "$SCRATCH/out/$IMAGE" 'uname -r && run --sysctl'
+}
+
 check 'status names each patch, and finds conflicts' finds_conflicts
 check 'apply refuses' fails_with 'does not apply.*is as it was' repo_make apply KERNEL="$kernel"
 check 'apply merges the fixes alone, once, and they compile' takes_the_fixes
@@ -70,4 +83,5 @@ check 'rebase stops at the first conflict that status named' stops_at_the_first
 check 'rebase resumes after each conflict, and shows a range-diff' resumes_to_the_end
 check 'the result exports, and then applies to that kernel' exports_for_the_new_base
 check 'the kernel was only read' same '' "$(find "$kernel" -newer "$SCRATCH/start")"
+check 'Linux 7.1 takes the fixes, and passes their selftests' fixes_a_kernel_between
 finish
