@@ -118,7 +118,7 @@ leaves_out_and_adds() {
 	old_make rebase KERNEL="$REPO/old" | grep -x 'Dropped: Second'
 	old_make mbox
 	grep -F 'Left out: "Second". It lacks the fault.' "$REPO/build/mbox-5.4/all.mbx"
-	same '0/2 1/2 2/2' "$(sed -n 's/^Subject: \[PATCH 5.4.y \(.*\)\].*/\1/p' "$REPO/build/mbox-5.4/all.mbx" | xargs)"
+	same '0/3 1/3 2/3 3/3' "$(sed -n 's/^Subject: \[PATCH 5.4.y \(.*\)\].*/\1/p' "$REPO/build/mbox-5.4/all.mbx" | xargs)"
 }
 
 # old_tree VERSION SUBLEVEL: set TREE to a copy of the old kernel that claims that version.
@@ -138,7 +138,7 @@ applies_nearest() {
 
 obeys_base() {
 	old_tree 5.4 1
-	fails_with "$second does not apply" repo_make apply KERNEL="$TREE" BASE="$BASE_NAME"
+	fails_with "Taking the patches for $BASE_VERSION: fixes tools" repo_make apply KERNEL="$TREE" BASE="$BASE_NAME"
 	fails_with "Taking the patches for $BASE_VERSION: tools.*lacks tools/perf/perf.c" repo_make apply KERNEL="$TREE" PART=tools
 	fails_with "5.4.1 has no part 'tools'" old_make apply KERNEL="$TREE" PART=tools
 }
@@ -154,7 +154,7 @@ takes_another_point_release() {
 	old_tree 5.4 2
 	patch -d "$TREE" -p1 <"$REPO/patches/$first"
 	old_make mbox TARBALL="$TREE" 2>&1 | grep "Linux 5.4.2 already has $first"
-	same '0/1 1/1' "$(sed -n 's/^Subject: \[PATCH 5.4.y \(.*\)\].*/\1/p' "$REPO/build/mbox-5.4/all.mbx" | xargs)"
+	same '0/2 1/2 2/2' "$(sed -n 's/^Subject: \[PATCH 5.4.y \(.*\)\].*/\1/p' "$REPO/build/mbox-5.4/all.mbx" | xargs)"
 }
 
 checks_touched_files() {

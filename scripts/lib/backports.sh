@@ -16,6 +16,8 @@ ledger() {
 		sed -E '1s/^\xef\xbb\xbf//; s/\r$//; /^[[:space:]]*(#|$)/d' "$TOP/$BACKPORTS/series"
 }
 
+bare_diff() { sed '/^diff --git /,$!d; s/^@@ .*/@@/'; }
+
 # original_stamps: "STAMP PATCH" for each original of the base's parts. A stamp is a hash
 # of the diff without its line numbers, a dash, and a hash of the text above the diff.
 original_stamps() {
@@ -24,7 +26,7 @@ original_stamps() {
 		patches=$(original_patches "$part")
 		[ -n "$patches" ] || die "$BASE_CONF names the part '$part', which the series lacks"
 		while read -r patch; do
-			diff=$(file_text "$TOP/patches/$patch" | sed '/^diff --git /,$!d; s/^@@ .*/@@/' | sha256sum)
+			diff=$(file_text "$TOP/patches/$patch" | bare_diff | sha256sum)
 			text=$(file_text "$TOP/patches/$patch" | sed '/^diff --git /,$d' | sha256sum)
 			echo "${diff:0:8}-${text:0:8} $patch"
 		done <<<"$patches"

@@ -3,8 +3,10 @@
 # The half of export.sh that writes a long-term base's ledger and patches. It uses that
 # script's git, base, tip, new, show and write_patch.
 
-# is_original COMMIT PATCH: the original, applied as it is, makes the same change.
+# is_original COMMIT PATCH: the original, applied as it is, makes the same change. It must have the same
+# context too: git takes a hunk from the end of a file for its middle, which patch(1) calls fuzz.
 is_original() (
+	[ "$(write_patch "$1" | bare_diff)" = "$(file_text "$TOP/patches/$2" | bare_diff)" ] || return
 	export GIT_INDEX_FILE=$SCRATCH/original.index
 	rm -f "$GIT_INDEX_FILE"
 	mapfile -t files < <($git diff-tree -r --name-only "$1^" "$1")

@@ -12,10 +12,11 @@ write_quilt() (
 	TARBALL='' use_base "$1"
 	require_fresh_backports
 	dir=$stage/quilt/$BASE_NAME
-	for patch in $(series_patches) version.patch; do
+	for patch in $(series_patches); do
 		patch_text "$patch" | install -D -m 644 /dev/stdin "$dir/perf-sample-series/$patch"
-		echo "perf-sample-series/$patch" >>"$dir/series"
 	done
+	version_patch >"$dir/perf-sample-series/version.patch"
+	{ series_patches && echo version.patch; } | sed 's|^|perf-sample-series/|' >"$dir/series"
 )
 
 unset FIX SKIP

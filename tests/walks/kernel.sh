@@ -30,7 +30,7 @@ add_walks() {
 	add_base_unwinders
 	edit kernel/events/Makefile '$a obj-y += walks/'
 	edit kernel/events/core.c '/^#include "internal.h"/a #include "walks/hook.h"'
-	edit kernel/events/core.c '/^(static .*)?__perf_event_overflow\(/,/^\{/ s/^\{/&\n\twalks_write_reference(event, regs);/'
+	edit kernel/events/core.c '/^static .* perf_event_overflow_sample\(/,/^\{/ s/^\{/&\n\twalks_write_reference(event, regs);/'
 }
 
 build_with_modules() {
