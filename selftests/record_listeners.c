@@ -231,17 +231,30 @@ enum mode { ALONE, WITH_ALL, MEMBER, DISABLED, LEADER_DISABLED };
 
 static struct span *span;
 
+/* A clock can be coarse, but no record outside the span may have a time inside it. */
+static __u64 wait_until_after(__u64 time)
+{
+	__u64 now;
+
+	do {
+		now = now_ns(CLOCK_MONOTONIC);
+	} while (now == time);
+
+	return now;
+}
+
 static int act(void *arg)
 {
 	const FIXTURE_VARIANT(listeners) * variant = arg;
 
-	span->start = now_ns(CLOCK_MONOTONIC);
+	span->start = wait_until_after(now_ns(CLOCK_MONOTONIC));
 	span->end = -1ULL;
 	if (!variant->cause)
 		return KSFT_PASS;
 	if (!variant->cause())
 		return KSFT_SKIP;
 	span->end = now_ns(CLOCK_MONOTONIC);
+	wait_until_after(span->end);
 
 	return KSFT_PASS;
 }

@@ -434,6 +434,9 @@ TEST_F_TIMEOUT(sequences, random_steps, 24 * 3600)
 	}
 	TH_LOG("%llu sequences from seed %llu, of the sources %#x", nr, first, sources);
 
+	/* A task that is woken then lets its waker go to sleep first. */
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){});
+
 	memset(stacks, 0, sizeof(stacks));
 	for (__u64 seed = first; seed != first + nr; seed++) {
 		unsigned int done, tries = 0;
