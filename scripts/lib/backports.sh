@@ -16,7 +16,7 @@ ledger() {
 		sed -E '1s/^\xef\xbb\xbf//; s/\r$//; /^[[:space:]]*(#|$)/d' "$TOP/$BACKPORTS/series"
 }
 
-bare_diff() { sed '/^diff --git /,$!d; s/^@@ .*/@@/'; }
+bare_diff() { sed '/^diff --git /,$!d; /^index /d; s/^@@ .*/@@/'; }
 
 # original_stamps: "STAMP PATCH" for each original of the base's parts. A stamp is a hash
 # of the diff without its line numbers, a dash, and a hash of the text above the diff.
