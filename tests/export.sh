@@ -52,6 +52,21 @@ round_trips() {
 	same $'perf: Add na\xc3\xafve\n\nWhy.' "$(tree log -1 --format=%B HEAD^)"
 }
 
+# The file has the same six lines twice. Once it has grown at the top, the first are where the second were.
+fits_in_one_place() {
+	local file=$FIRST_FILE
+	editing
+	{ echo first && seq 6 && echo second && seq 6 && echo end; } >>"$TREE/$file"
+	tree commit -qam Twins
+	sed -i '/^second$/,/^3$/s/^3$/&\nnew/' "$TREE/$file"
+	tree commit -qam Between
+	export_tree
+	tree checkout -q HEAD^
+	sed -i '1s/^/\n\n\n\n\n\n\n/' "$TREE/$file"
+	tree apply "$REPO/patches/$(grep Between "$REPO/series")"
+	same 'second 1 2 3 new 4 5 6 end' "$(tail -n 9 "$TREE/$file" | xargs)"
+}
+
 refuses_dirty() { editing; echo '# mine' >>"$TREE/Makefile"; fails_with 'uncommitted changes' export_tree; }
 refuses_fixup() { editing; echo '# more' >>"$TREE/Makefile"; tree commit -qa --fixup HEAD; fails_with 'not folded in' export_tree; }
 refuses_plain_branch() { fresh; take_patches 1; fails_with "no 'cover/PART" export_tree; }
@@ -83,6 +98,7 @@ check 'the release archive has every file, the mailboxes, the combined patch and
 use_small_series
 check 'what export replaces is kept' keeps_hand_edit
 check 'modes, notes and UTF-8 survive' round_trips
+check 'a hunk gets the context that tells its place from a like one' fits_in_one_place
 check 'a dirty tree is refused' refuses_dirty
 check 'a fixup commit is refused' refuses_fixup
 check 'a branch without covers is refused' refuses_plain_branch

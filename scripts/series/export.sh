@@ -12,6 +12,20 @@ new=$SCRATCH/new
 
 show() { $git log -1 --no-show-signature --encoding=UTF-8 --format="$1" "$2"; }
 
+# context COMMIT: how many lines it takes so that no hunk fits its file in a second place. Where
+# the line numbers have shifted, git and quilt would silently take the nearer one.
+context() {
+	local lines=3
+	# shellcheck disable=SC2016 # perl expands it
+	until perl -0777 -e 'sub old { "\n" . s/^[+\\].*\n//mgr =~ s/^.//mgr } ($whole, $diff) = map [split /^diff /m], <>;
+		for (@$diff) { $file = (map old, shift @$whole)[0]; (undef, @hunks) = split /^@@.*\n/m;
+			/\n./s and index($file, $_) != rindex($file, $_) and exit 1 for map old, @hunks }' \
+		<($git diff-tree -p -U999999 "$1") <($git diff-tree -p "-U$lines" "$1") || [ "$lines" -eq 50 ]; do
+		lines=$((lines + 1))
+	done
+	echo "$lines"
+}
+
 # No date and no hash, so a patch changes only when its text does. An index line
 # stays only where it is the content: for an empty or binary file.
 write_patch() {
@@ -24,7 +38,7 @@ write_patch() {
 	show %b "$1" | git stripspace
 	echo ---
 	$git -c core.quotePath=true -c diff.suppressBlankEmpty=false -c diff.indentHeuristic=true \
-		diff-tree --no-commit-id -p --binary --full-index --stat=72 --summary "$1" |
+		diff-tree --no-commit-id -p "-U$(context "$1")" --binary --full-index --stat=72 --summary "$1" |
 		sed '/^index [0-9a-f]*\.\./{ N; s/^[^\n]*\n\(--- \)/\1/ }'
 }
 

@@ -26,7 +26,7 @@ finds_conflicts() {
 
 stops_at_the_first() {
 	local patch
-	patch=$(awk '$1 == "conflicts" { print $2; exit }' "$SCRATCH/status")
+	patch=$(awk '$1 == "conflicts" || /as it is in/ { print $2; exit }' "$SCRATCH/status")
 	fails_with "conflict in: .*git add" repo_make rebase KERNEL="$kernel"
 	same "$(sed -n 's/^Subject: \[PATCH\] //p' "$TOP/patches/$patch")" "$(tree log -1 --format=%s REBASE_HEAD)"
 }
