@@ -67,13 +67,13 @@ takes_the_fixes() {
 fixes_a_kernel_between() {
 	local old=$SCRATCH/linux-7.1.13 bundle
 	tar -C "$SCRATCH" -xf "$(debian_source trixie-backports 'linux=7.1.13-1~bpo13+1')/linux_7.1.13.orig.tar.xz"
-	repo_make apply KERNEL="$old" PART=fixes 2>&1 | grep 'as it is in backports/6.18/'
+	make -C "$TOP" apply KERNEL="$old" PART=fixes 2>&1 | grep 'as it is in backports/6.18/'
 	use_flavour test
 	mkdir "$SCRATCH/out"
-	SRC=$old kbuild "$SCRATCH/out" KCONFIG_ALLCONFIG="$("$REPO/scripts/build/kernel.sh" test series)/config" allnoconfig
+	SRC=$old kbuild "$SCRATCH/out" KCONFIG_ALLCONFIG="$("$TOP/scripts/build/kernel.sh" test series)/config" allnoconfig
 	SRC=$old kbuild "$SCRATCH/out" bzImage
-	bundle=$("$REPO/scripts/build/selftests.sh" x86_64 series)
-	"$REPO/scripts/guest/guest.sh" --smp 2 --timeout 1800 --add "$bundle" "$SCRATCH/out/$IMAGE" 'uname -r && run --sysctl'
+	bundle=$("$TOP/scripts/build/selftests.sh" x86_64 series)
+	"$TOP/scripts/guest/guest.sh" --smp 2 --timeout 1800 --add "$bundle" "$SCRATCH/out/$IMAGE" 'uname -r && run --sysctl'
 }
 
 check 'status names each patch, and finds conflicts' finds_conflicts
