@@ -112,10 +112,10 @@ needs_only() (
 	done | sort -u >"$SCRATCH/needs"
 	same "$(printf '%s\n' "${@:2}" | sort)" "$(<"$SCRATCH/needs")"
 )
-layout=(upstream rings sizes branches-aux x86 powerpc s390)
+layout=(upstream fields rings sizes branches-aux x86 powerpc s390)
 check 'helpers/ needs only the fixes of layout' needs_only helpers "${layout[@]}"
 check 'format/ needs only those and the fixes of code that it changes' needs_only format "${layout[@]:1}" \
-	fields writers callchains reads listeners deferred tracing selftests
+	writers callchains reads listeners deferred tracing selftests
 check 'stacks/ needs only the fixes up to those of callchains' needs_only stacks upstream fields rings sizes branches-aux callchains
 check "a line that starts with 'From ' is refused" refuses_false_separator
 finish
