@@ -27,7 +27,8 @@ compiles() {
 		[ ${#files[@]} -gt 0 ] || continue
 		use_target "$target"
 		[ "$TARGET_DIR/options" -nt "$SCRATCH/start" ] || configure_target
-		kbuild "$TARGET_DIR" KCFLAGS=-Werror "${files[@]/%.c/.o}"
+		# 6.12's own asm-generic/io.h has that warning on s390.
+		kbuild "$TARGET_DIR" KCFLAGS='-Werror -Wno-null-pointer-arithmetic' "${files[@]/%.c/.o}"
 		touched_files | comm -23 - <(printf '%s\n' "${files[@]}") >"$SCRATCH/next"
 		mv "$SCRATCH/next" "$SCRATCH/left"
 		count=$((count + ${#files[@]}))
