@@ -38,10 +38,10 @@ target_files() {
 	local pattern="^arch/$TARGET_ARCH/"
 	[[ $TARGET_ARCH != *86* ]] || pattern=^arch/x86/
 	[ "$1" = own ] || pattern+='|^kernel/events/'
-	# Not every architecture has breakpoints.
+	# Not every architecture has breakpoints, and only the target x86_64 has uprobes.
 	touched_files | awk -F / -v p="$pattern" -v t="$TARGET" -v options=" $TARGET_OPTIONS " '
 		/^arch\// && index(options, " -" $NF " ") { next }
-		($0 ~ p && !/hw_breakpoint/) || (t == "x86_64" && !/^arch\//)'
+		($0 ~ p && !/hw_breakpoint|events\/uprobes/) || (t == "x86_64" && !/^arch\//)'
 	[[ $1 == own || $TARGET_DRIVERS == - ]] || tr , '\n' <<<"$TARGET_DRIVERS"
 }
 
