@@ -57,6 +57,11 @@ none_fails() {
 	same '' "$(jq -r '.cases[] | select(.outcome != "passed" and .outcome != "skipped") | .name, .log' "$reports/$1.json")"
 }
 
+# Otherwise the bundle tells this base's users of a failure that no fix mends.
+all_are_explained() {
+	same '' "$(jq -r '.cases[] | select(.outcome == "failed" and (.kind == "guard" or .row == null)).name' "$reports/base.json")"
+}
+
 # check_faults SIDE: its cases, against those of the base.
 check_faults() {
 	local left_out row before after
@@ -179,6 +184,7 @@ for BASE in ${BASES:-$(long_term_bases)}; do
 	check "$BASE: all that the patches touch compiles" "$TOP/scripts/series/compile.sh" "$SOURCES/base/linux"
 	check "$BASE: make builds, boots and profiles it" profiles
 	check "$BASE: the cases run to their end on the base" boot base --allow-warn
+	check "$BASE: a known fault explains each case that fails there" all_are_explained
 	check_faults series
 	check "$BASE: the rings stand a stress with the series" survives_stress
 	check "$BASE: redirected children stall a ring on the base" stalls redirected_children
