@@ -27,7 +27,7 @@ make_recordings() {
 }
 
 # run_perf PERF INPUT COMMAND OUTPUT: print the status. OUTPUT gets the sorted words, but for
-# tips, dates and rulers. A stream whose name ends in "pipe" comes through a pipe.
+# tips, dates, rulers and temporary names. A stream whose name ends in "pipe" comes through a pipe.
 run_perf() {
 	local home=$SCRATCH/home in=$RECORDINGS/$2 stdin=/dev/null status=0
 	[[ $2 != *pipe ]] || stdin=${in%pipe}stream in=-
@@ -41,7 +41,8 @@ run_perf() {
 		export IN=$in HERE RECORDINGS SYMFS=--symfs=$RECORDINGS/.symfs
 		timeout 120 bash -o pipefail -c "set -f; IFS=; $3" < <(cat "$stdin")
 	) >"$4.raw" 2>"$4.errors" || status=$?
-	sed -E '/^# (\(Tip|captured on)|"captured-on"|^[#. ]*$/d' "$4.raw" | tee "$4.lines" | tr -s ' \t\n' '\n' | sort >"$4"
+	sed -E '/^# (\(Tip|captured on)|"captured-on"|^[#. ]*$/d; s/(perf-vdso\.so)-\w{6}/\1/g' "$4.raw" |
+		tee "$4.lines" | tr -s ' \t\n' '\n' | sort >"$4"
 	echo "$status"
 }
 

@@ -21,8 +21,10 @@ agree() {
 		same_output script -i data -F "$fields" &&
 		new inject -i data -o copy 2>errors &&
 		old script -i copy -F "$fields" 2>errors | diff new.txt - >errors &&
-		new inject -i data 2>errors | new script -i - -F "$fields" 2>errors | diff new.txt - >errors &&
-		"$recorder" record -q -N --no-bpf-event -o - "$@" -- dd if=/dev/zero of=/dev/null bs=1M count=40 2>errors |
+		new inject -i data 2>errors | new script -i - -F "$fields" 2>errors | diff new.txt - >errors || return
+	# The old perf writes the attrs of such a stream last, so that no perf reads it.
+	[ "$recorder $1" != 'old --overwrite' ] || return 0
+	"$recorder" record -q -N --no-bpf-event -o - "$@" -- dd if=/dev/zero of=/dev/null bs=1M count=40 2>errors |
 		tee stream | new script -F "$fields" >new.txt 2>errors && grep -q . new.txt &&
 		new inject -b -i stream -o copy 2>errors &&
 		old script -i copy -F "$fields" 2>errors | diff new.txt - >errors
