@@ -7,6 +7,7 @@
 #include "record_frames.h"
 
 #define MAX_FRAMES	16
+#define KERNEL_ENOTSUPP	524
 
 struct pair {
 	struct event	*immediate, *deferred;
@@ -228,6 +229,14 @@ TEST_F(deferred, probe_at_entry)
 
 TEST_F(deferred, probe_at_nop)
 {
+	struct perf_event_attr attr = uprobe_attr(_metadata, inner_nop, false);
+	struct event *event = event_open(&attr, 0, -1, NULL);
+
+	if (event)
+		event_close(event);
+	else if (errno == KERNEL_ENOTSUPP)
+		SKIP_TEST("the kernel lacks probes at a nop of ten bytes");
+
 	check_probe(_metadata, inner_nop, false);
 }
 

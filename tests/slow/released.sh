@@ -8,6 +8,7 @@
 . "$TOP/tests/lib/trees.sh"
 
 need_archive
+need_packages json
 tarball=$(debian_source trixie-backports 'linux=7.3.4-1~bpo13+1')/linux_7.3.4.orig.tar.xz
 kernel="$SCRATCH/linux 7.3.4" REPO=$SCRATCH/repo TREE=$SCRATCH/repo/build/rebase
 mkdir "$kernel"
@@ -65,15 +66,26 @@ takes_the_fixes() {
 
 # The selftests show whether the mix of two bases' patches is right.
 fixes_a_kernel_between() {
-	local old=$SCRATCH/linux-7.1.13 bundle
-	tar -C "$SCRATCH" -xf "$(debian_source trixie-backports 'linux=7.1.13-1~bpo13+1')/linux_7.1.13.orig.tar.xz"
-	make -C "$TOP" apply KERNEL="$old" PART=fixes 2>&1 | grep 'as it is in backports/6.18/'
-	use_flavour test
-	mkdir "$SCRATCH/out"
-	SRC=$old kbuild "$SCRATCH/out" KCONFIG_ALLCONFIG="$("$TOP/scripts/build/kernel.sh" test series)/config" allnoconfig
-	SRC=$old kbuild "$SCRATCH/out" bzImage
+	local source bundle work=$CACHE/between
+	source=$(debian_source trixie-backports 'linux=7.1.13-1~bpo13+1')
 	bundle=$("$TOP/scripts/build/selftests.sh" x86_64 series)
-	"$TOP/scripts/guest/guest.sh" --smp 2 --timeout 1800 --add "$bundle" "$SCRATCH/out/$IMAGE" 'uname -r && run --sysctl'
+	# The path is always the same, for ccache.
+	lock between
+	rm -rf "$work"
+	mkdir -p "$work/linux"
+	unpack_source "$source/linux_7.1.13.orig.tar.xz" "$work/linux"
+	make -C "$TOP" apply KERNEL="$work/linux" PART=fixes 2>&1 | grep 'as it is in backports/6.18/'
+	SRC=$work/linux SRC_ID=v$BASE_VERSION
+	use_flavour test
+	configure "$work/out"
+	kbuild "$work/out" bzImage
+	"$TOP/scripts/guest/guest.sh" --smp 2 --timeout 1800 --add "$bundle" --out "$SCRATCH/out" "$work/out/$IMAGE" \
+		'run --json --sysctl >out/report; true'
+	# Linux 7.1 has two faults that the base has not.
+	same '7.1.13 [] ["listeners.deferred.alone"] ["listener-headers"]' "$(jq -r '[.kernel.release, .errors,
+		[.cases[] | select(.outcome != "passed" and .outcome != "skipped" and .row != "listener-headers").name],
+		[(.fixes + .other_checks)[] | select(.verdict == "affected").name]] | map(tostring) | join(" ")' "$SCRATCH/out/report")"
+	rm -rf "$work"
 }
 
 check 'status names each patch, and finds conflicts' finds_conflicts
