@@ -16,8 +16,8 @@ made_up() {
 	fresh
 	sed -i '/^NAME =/q' "$TREE/Makefile"
 	# shellcheck disable=SC2016 # make expands them
-	printf '%s\n' 'olddefconfig: ; sed -i -f kconfig $(O)/.config' 'mrproper: ; rm .config' \
-		'bindeb-pkg: ; test ! -e .config && tar -cf $(O)/../image.deb . -C $(O) .config' >>"$TREE/Makefile"
+	printf '%s\n' 'olddefconfig: ; sed -i -f kconfig $(O)/.config' 'mrproper: ; rm .config' 'kernelversion: ; echo 9.1.0-rc2' \
+		'bindeb-pkg: ; test ! -e .config && echo $$KDEB_PKGVERSION >version && tar -cf $(O)/../image.deb . -C $(O) .config' >>"$TREE/Makefile"
 	printf '%s\n' '/_GONE/d' '/_FORCED/c CONFIG_FORCED=y' '/_VERSION=/s/=.*/=2/' >"$TREE/kconfig"
 	echo '*.pem' >"$TREE/.gitignore"
 	tree add .
@@ -67,6 +67,14 @@ builds_a_part() {
 	deb PART=fixes
 	packed ./kernel/events/callchain.c | grep -Fx '/* first */'
 	fails_with 'Not found' packed ./tools/perf/new.c
+}
+
+states_the_release() {
+	made_up
+	deb
+	packed ./version | grep -xE "9\.1\.0~rc2-[0-9]{14}\+series$VERSION"
+	deb KDEB_PKGVERSION=1-mine
+	same 1-mine "$(packed ./version)"
 }
 
 stops() {
@@ -119,6 +127,7 @@ check 'a git tree is built with its uncommitted work, and stays as it was' build
 check 'so is an unpacked source that has a .config' builds_configured_source
 check 'a tree that has the series gets no patch twice' builds_patched_tree
 check 'PART takes one part' builds_a_part
+check "the package's version has the date and the series' release, unless the user gives one" states_the_release
 check 'options that would be dropped or changed are named, and nothing is built' stops
 check 'ACCEPT lets through what it names, and no more' accepts_only_what_is_named
 check 'what only describes the toolchain does not stop it, but a plugin does' ignores_the_toolchain

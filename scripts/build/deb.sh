@@ -24,10 +24,9 @@ symbol=${KARCH^^}
 grep -qx "CONFIG_$symbol=y" "$config" || die "'$1' is not for $KARCH" "name its architecture with ARCH="
 need_packages kernel deb "$KARCH"
 
-# The release must differ from the running kernel's, so that installing keeps that one,
-# and a later build must count as an upgrade. The series' version shows in the package's and in "uname -v".
-export LOCALVERSION=${LOCALVERSION--perf} KBUILD_BUILD_VERSION KBUILD_BUILD_TIMESTAMP
-KBUILD_BUILD_VERSION=$(date -u +%Y%m%d%H%M%S)+series$VERSION KBUILD_BUILD_TIMESTAMP=$(date -u)
+# The release must differ from the running kernel's, so that installing keeps that one.
+export LOCALVERSION=${LOCALVERSION--perf}
+KBUILD_BUILD_TIMESTAMP=$(date -u)
 KBUILD_ARGS=("CROSS_COMPILE=$CROSS" "ARCH=$KARCH" "CC=ccache ${CROSS}gcc")
 # As for the flavours, so that ccache has the objects of one that was built.
 grep -qx CONFIG_DEBUG_INFO_BTF=y "$config" || KBUILD_ARGS+=(PAHOLE=no-pahole)
@@ -110,10 +109,13 @@ check_options() {
 		"${advice[@]}" "To build with these changes, add ACCEPT='$names'."
 }
 
-# bindeb-pkg writes to the directory above the one in which it builds.
+# bindeb-pkg writes to the directory above the one in which it builds. The date makes a later
+# build an upgrade. kbuild puts what follows the dash in "uname -v".
 build() {
+	local upstream
+	upstream=$(kbuild "$OUT/deb" -s --no-print-directory kernelversion)
 	rm -f "$OUT"/*.{deb,buildinfo,changes}
-	kbuild "$OUT/deb" bindeb-pkg
+	KDEB_PKGVERSION=${KDEB_PKGVERSION:-${upstream/-rc/\~rc}-$(date -u +%Y%m%d%H%M%S)+series$VERSION} kbuild "$OUT/deb" bindeb-pkg
 }
 
 if [ -n "${KERNEL:-}" ]; then

@@ -21,9 +21,10 @@ packs() {
 boots() {
 	local bundle
 	bundle=$("$TOP/scripts/build/selftests.sh" x86_64 series)
-	"$TOP/scripts/guest/guest.sh" --smp 2 --add "$bundle" "$root"/boot/vmlinuz-* 'uname -r && record_faults -f empty_stack' |
+	"$TOP/scripts/guest/guest.sh" --smp 2 --add "$bundle" "$root"/boot/vmlinuz-* 'uname -r && uname -v && record_faults -f empty_stack' |
 		tee "$SCRATCH/output"
 	grep -x "$(base_release)-perf" "$SCRATCH/output"
+	grep -E "^#[0-9]+\+series$VERSION " "$SCRATCH/output"
 	grep -E '^# Totals: pass:[1-9][0-9]* fail:0' "$SCRATCH/output"
 }
 
