@@ -19,24 +19,28 @@ static const struct source *any_source(void)
 	return source;
 }
 
-/* On the base, the child of an event of the uprobe PMU waits for RCU when it exits. */
-static const struct source *source_for(bool inherit)
+/*
+ * On the base, a child waits for RCU when it exits with an event of the uprobe
+ * PMU, or with any uprobe's event that a swap of contexts gave it.
+ */
+static const struct source *source_for(const struct script *script, bool inherit)
 {
 	const struct source *source;
 
 	do {
 		source = any_source();
-	} while (inherit && source->pmu == PMU_UPROBE);
+	} while (inherit && source->hit == HIT_PROBE &&
+		 (source->pmu == PMU_UPROBE || script->clones));
 
 	return source;
 }
 
-static const struct source *busy_source(void)
+static const struct source *busy_source(const struct script *script)
 {
 	const struct source *source;
 
 	do {
-		source = source_for(true);
+		source = source_for(script, true);
 	} while (!source->hit && !source->timed);
 
 	return source;
@@ -151,7 +155,7 @@ static void vary_ring(struct event *event)
 /* The observer must not be able to hit what counts for a whole CPU. */
 static void add_cpu_event(struct script *script)
 {
-	const struct source *source = busy_source();
+	const struct source *source = busy_source(script);
 	bool quiet = !source->timed && source->hit != HIT_FAULT;
 	struct event *event = add_event(script, source, false, one_in(8));
 
@@ -163,7 +167,7 @@ static void add_cpu_event(struct script *script)
 static void add_group(struct script *script, int size)
 {
 	bool inherit = script->clones || (size == 1 ? one_in(2) : !one_in(3));
-	const struct source *source = source_for(inherit);
+	const struct source *source = source_for(script, inherit);
 	struct event *leader;
 
 	/* Two events on one counter. */
@@ -183,7 +187,7 @@ static void add_group(struct script *script, int size)
 	leader->limited = size == 1 && !inherit && leader->source->hit != HIT_CPUTIME;
 
 	while (--size) {
-		struct event *member = add_member(script, leader, source_for(inherit));
+		struct event *member = add_member(script, leader, source_for(script, inherit));
 
 		/* With clones, what the base does to a group that an exec splits is luck. */
 		if (!script->clones && one_in(3))
@@ -213,7 +217,8 @@ static void choose_stat(struct script *script)
 	struct event *leader;
 
 	prevent_clones(script);
-	leader = add_event(script, busy_source(), true, script->clones || one_in(2) ? 0 : -1);
+	leader = add_event(script, busy_source(script), true,
+			   script->clones || one_in(2) ? 0 : -1);
 	leader->attr.inherit_stat = 1;
 	leader->attr.remove_on_exec = one_in(4);
 	if (one_in(2))
@@ -222,7 +227,7 @@ static void choose_stat(struct script *script)
 		leader->attr.sample_period = choose_period(leader);
 
 	for (int n = between(0, 2); n; n--)
-		add_member(script, leader, source_for(true));
+		add_member(script, leader, source_for(script, true));
 }
 
 static void choose_throttle(struct script *script)
@@ -237,12 +242,12 @@ static void choose_throttle(struct script *script)
 					       between(100 * USEC, 250 * USEC);
 
 	for (int n = between(0, 2); n; n--)
-		add_member(script, leader, one_in(2) ? any_clock() : busy_source());
+		add_member(script, leader, one_in(2) ? any_clock() : busy_source(script));
 }
 
 static void choose_frequency(struct script *script)
 {
-	const struct source *source = busy_source();
+	const struct source *source = busy_source(script);
 	struct event *event;
 
 	prevent_clones(script);
@@ -253,7 +258,7 @@ static void choose_frequency(struct script *script)
 	event->attr.sample_freq = choose_period(event);
 	event->attr.sample_type |= PERF_SAMPLE_PERIOD;
 
-	add_event(script, busy_source(), true, -1);
+	add_event(script, busy_source(script), true, -1);
 }
 
 void choose_events(struct script *script)

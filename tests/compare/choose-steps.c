@@ -66,6 +66,17 @@ static bool exec_splits_a_group(void)
 	return false;
 }
 
+static bool inherits_a_probe(bool until_exec)
+{
+	for (const struct event *e = script->events; e < script->events + script->nr_events; e++) {
+		if (e->attr.inherit && e->source->hit == HIT_PROBE &&
+		    (e->attr.remove_on_exec || !until_exec))
+			return true;
+	}
+
+	return false;
+}
+
 static void spawn(int task)
 {
 	bool thread = one_in(2);
@@ -73,6 +84,10 @@ static void spawn(int task)
 
 	/* Only the base would swap the contexts of this child and its own. */
 	if (child == MAX_TASKS || (task != ROOT && exec_splits_a_group()))
+		return;
+
+	/* After such a swap, the base waits for RCU at an exit, and can lose the probe. */
+	if (task != ROOT && inherits_a_probe(false))
 		return;
 
 	script->nr_tasks++;
@@ -84,7 +99,8 @@ static void spawn(int task)
 
 static void exec(int task)
 {
-	if (now.tasks[task].threaded)
+	/* On the base, an exec that removes a child's uprobe event waits for RCU. */
+	if (now.tasks[task].threaded || (task != ROOT && inherits_a_probe(true)))
 		return;
 
 	add_step(OP_EXEC, task, -1, 0, 2 * MSEC);
