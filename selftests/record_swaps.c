@@ -9,6 +9,7 @@
  */
 #include <linux/futex.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 #include "record_random.h"
 #include "record_source.h"
@@ -90,12 +91,25 @@ static int relay_main(void *unused)
 	return 0;
 }
 
+static long nr_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
 static void work(unsigned int task)
 {
-	__u64 start = now_ns(CLOCK_THREAD_CPUTIME_ID);
+	long switches = nr_switches();
+	__u64 start = now_ns(CLOCK_THREAD_CPUTIME_ID), ns;
 
 	touch_pages((task + 1) * TURN_FAULTS);
-	tasks[task].cpu_ns += now_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+	ns = now_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+	/* Only the CPU time includes a switch, in which a host can stall us for long. */
+	if (switches == nr_switches())
+		tasks[task].cpu_ns += ns;
 	tasks[task].faults += (task + 1) * TURN_FAULTS;
 	family.total_faults += (task + 1) * TURN_FAULTS;
 }
