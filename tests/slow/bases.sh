@@ -62,6 +62,13 @@ all_are_explained() {
 	same '' "$(jq -r '.cases[] | select(.outcome == "failed" and (.kind == "guard" or .row == null)).name' "$reports/base.json")"
 }
 
+# A case that fails has to end with its teardown. Otherwise the next races with the return of the sysctl.
+tears_down() {
+	# shellcheck disable=SC2016 # the guest expands it
+	guest base 'for i in $(seq 20); do PERF_CHANGE_SYSCTL=1 record_callchain -f large_max_stack; done; true' >"$SCRATCH/output"
+	same 40 "$(grep -c '^not ok' "$SCRATCH/output")"
+}
+
 # check_faults SIDE: its cases, against those of the base.
 check_faults() {
 	local left_out row before after
@@ -185,6 +192,7 @@ for BASE in ${BASES:-$(long_term_bases)}; do
 	check "$BASE: make builds, boots and profiles it" profiles
 	check "$BASE: the cases run to their end on the base" boot base --allow-warn
 	check "$BASE: a known fault explains each case that fails there" all_are_explained
+	check "$BASE: a case that fails there does not make the next one skip" tears_down
 	check_faults series
 	check "$BASE: the rings stand a stress with the series" survives_stress
 	check "$BASE: redirected children stall a ring on the base" stalls redirected_children
