@@ -64,6 +64,7 @@ static struct sequence {
 
 	unsigned int	next_step;
 	int		turn[MAX_TASKS];
+	bool		awake[MAX_TASKS];
 	pid_t		pids[MAX_TASKS];
 	struct record	rec;		/* its error is the sequence's */
 } seq;
@@ -170,10 +171,25 @@ static void start_next_step(void)
 	syscall(__NR_futex, turn, FUTEX_WAKE_PRIVATE, 1);
 }
 
+static void set_awake(unsigned int task, bool awake)
+{
+	__atomic_store_n(&seq.awake[task], awake, __ATOMIC_RELAXED);
+}
+
+/* A task that can still run could preempt the hits, and swap a part of a period away. */
+static void let_others_sleep(unsigned int task)
+{
+	for (unsigned int other = 0; other < MAX_TASKS; other++) {
+		while (other != task && __atomic_load_n(&seq.awake[other], __ATOMIC_RELAXED))
+			sched_yield();
+	}
+}
+
 static int task_main(void *turn);
 
 static bool start_task(unsigned int task, int flags)
 {
+	set_awake(task, true);
 	seq.pids[task] = clone(task_main, stacks[task] + ARRAY_SIZE(stacks[task]),
 			       CLONE_VM | CLONE_FILES | SIGCHLD | flags, &seq.turn[task]);
 
@@ -187,6 +203,7 @@ static bool take_step(struct step *step)
 
 	switch (step->action) {
 	case HIT:
+		let_others_sleep(step->task);
 		hit(c->source, step->value);
 		return true;
 	case READ:
@@ -213,16 +230,19 @@ static bool take_step(struct step *step)
 static int task_main(void *arg)
 {
 	int *turn = arg;
+	unsigned int task = turn - seq.turn;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (;;) {
 		struct step *step;
 
+		set_awake(task, false);
 		while (!__atomic_exchange_n(turn, 0, __ATOMIC_ACQUIRE))
 			syscall(__NR_futex, turn, FUTEX_WAIT_PRIVATE, 0, NULL);
 
 		step = &seq.steps[seq.next_step++];
 		step->failed = !take_step(step);
+		set_awake(task, true);
 		start_next_step();
 	}
 
