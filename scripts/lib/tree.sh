@@ -55,14 +55,15 @@ use_kernel() {
 	[ ! -e "$1/.git" ] || use_tree "$1"
 }
 
-# A slim commit has only the Makefile and the files that any release touches, which
+# A slim commit has only the Makefile and the files that any release touches on any base, which
 # makes it a thousandth of a kernel. SLIM is the repository for them.
 SLIM=$SCRATCH/slim
 slim_git() { plain_git -C "$SLIM" -c core.looseCompression=0 "$@"; }
 slim_init() { plain_git init -q --initial-branch=slim "$SLIM" 2>/dev/null; }
 slim_files() {
 	printf '%s\n' Makefile "$STAMP"
-	{ series_files && find "$TOP" -maxdepth 2 -path '*/releases/*.tar.xz' -exec tar -xOf {} \; | diff_files; } | sort -u
+	{ series_files && { grep -rhs --include='*.patch' '^diff --git ' "$TOP/backports" || :; } | diff_files &&
+		find "$TOP" -maxdepth 2 -path '*/releases/*.tar.xz' -exec tar -xOf {} \; | diff_files; } | sort -u
 }
 
 # slim_commit DIR: commit those files as they are in DIR, and print the commit.

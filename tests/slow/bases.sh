@@ -160,6 +160,19 @@ upgrades() (
 	tree diff --exit-code "$SLIM_BASE"
 )
 
+# The kernel then seems nearest to the default base, whose patches touch other files.
+comes_off_a_later_kernel() (
+	. "$TOP/tests/lib/trees.sh"
+	use_series
+	fresh
+	sed -i 's/^VERSION = .*/VERSION = 7/; s/^PATCHLEVEL = .*/PATCHLEVEL = 2/' "$TREE/Makefile"
+	tree commit -qam Later
+	tree tag later
+	repo_make apply KERNEL="$TREE" FIX=selftests
+	BASE='' repo_make unapply KERNEL="$TREE"
+	tree diff --exit-code later
+)
+
 # Its configuration is made to name a point release that Debian never had.
 outlives_its_release() {
 	local repo=$SCRATCH/repo
@@ -188,6 +201,7 @@ for BASE in ${BASES:-$(long_term_bases)}; do
 	check "$BASE: make apply and the mailbox give the same commits" applies
 	check "$BASE: dpkg-source takes its quilt folder" takes_its_quilt_folder
 	check "$BASE: release 2 is upgraded, and unapply gives back the base" upgrades
+	check "$BASE: unapply takes its patches off a later kernel" comes_off_a_later_kernel
 	check "$BASE: all that the patches touch compiles" "$TOP/scripts/series/compile.sh" "$SOURCES/base/linux"
 	check "$BASE: make builds, boots and profiles it" profiles
 	check "$BASE: the cases run to their end on the base" boot base --allow-warn
